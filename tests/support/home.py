@@ -1,0 +1,120 @@
+"""A home in the database, with a clock that the test moves."""
+
+import time
+from contextlib import contextmanager
+
+from sqlalchemy import select
+
+from hearthwatch_core.answers import answer
+from hearthwatch_core.channels import parse_channel
+from hearthwatch_core.geometry import area
+from hearthwatch_core.hazards import Sighting
+from hearthwatch_core.incidents import Incidents
+from hearthwatch_core.tables import (
+    DEFAULT_HOME,
+    Camera,
+    Channel,
+    Contact,
+    Delivery,
+    Home,
+    Incident,
+    Kind,
+)
+
+KEY = "test-admin-key"
+BOX = (0.4, 0.5, 0.5, 0.7)
+WEBHOOK = {"type": "webhook", "url": "http://127.0.0.1:9/"}
+AWKWARD = 'O\'Neil "<b>&amp;</b>" [[h@l]] 台所 #+/ ☕'
+
+
+def sighting(hazard="fire", box=BOX, **values):
+    return Sighting(hazard, 0.9, box, area(box), **values)
+
+
+class Household:
+    def __init__(self, context, home_id=DEFAULT_HOME):
+        self.context, self.id, self.now = context, home_id, time.time()
+        with context.database.writing() as session:
+            if session.get(Home, home_id) is None:
+                session.add(Home(id=home_id, name=home_id))
+
+    @contextmanager
+    def incidents(self):
+        with self.context.database.writing() as session:
+            yield Incidents(session, self.context.settings, self.now)
+
+    def add(self, row):
+        with self.context.database.writing() as session:
+            session.add(row)
+        return row
+
+    def get(self, row):
+        with self.context.database.reading() as session:
+            return session.get(type(row), row.id)
+
+    def all(self, table):
+        with self.context.database.reading() as session:
+            return session.scalars(select(table).order_by(table.id)).all()
+
+    def change(self, row=None, **values):
+        with self.context.database.writing() as session:
+            live = session.get(type(row), row.id) if row else session.get(Home, self.id)
+            for name, value in values.items():
+                setattr(live, name, value)
+
+    def camera(self, room="kitchen", **values):
+        values = {"url": "rtsp://127.0.0.1:9/", "started_at": self.now} | values
+        return self.add(Camera(home_id=self.id, name=room, room=room, **values))
+
+    def contact(self, role, *channels, name=None, rooms=()):
+        rows = [
+            Channel(
+                type=c["type"],
+                settings=parse_channel(c).model_dump(mode="json"),
+                phone=c.get("phone"),
+            )
+            for c in channels or [WEBHOOK]
+        ]
+        contact = Contact(
+            home_id=self.id, name=name or role, role=role, rooms=list(rooms), channels=rows
+        )
+        return self.add(contact)
+
+    def sight(self, camera, *arguments, kind=Kind.ALARM, zone=None, **values):
+        with self.incidents() as incidents:
+            live = incidents.session.get(Camera, camera.id)
+            return incidents.sighted(live, kind, sighting(*arguments, **values), zone)
+
+    def resolve(self, incident):
+        with self.incidents() as incidents:
+            incidents.resolve(incidents.session.get(Incident, incident.id))
+
+    def answer(self, incident, said, contact):
+        with self.incidents() as incidents:
+            get = incidents.session.get
+            answer(
+                incidents, get(Incident, incident.id), said, contact.name, get(Contact, contact.id)
+            )
+
+    def wait(self, seconds):
+        """Moves the clock, firing timers as they fall due."""
+        end = self.now + seconds
+        while due := [i for i in self.all(Incident) if i.due_at is not None and i.due_at <= end]:
+            first = min(due, key=lambda incident: incident.due_at)
+            self.now = max(self.now, first.due_at)
+            with self.incidents() as incidents:
+                incidents.escalate(incidents.session.get(Incident, first.id))
+        self.now = end
+
+    def deliver(self):
+        """Marks what is pending as delivered, and returns it."""
+        with self.context.database.writing() as session:
+            query = select(Delivery).filter_by(status="pending").order_by(Delivery.id)
+            pending = [d for d in session.scalars(query) if d.event.home_id == self.id]
+            for delivery in pending:
+                delivery.status, delivery.due_at, delivery.attempt_count = "delivered", None, 1
+        return pending
+
+    def told(self):
+        """Who has been told what since the last call: (name, type, reason), in order of name."""
+        return sorted((d.contact_name, d.type, d.event.data.get("reason")) for d in self.deliver())
