@@ -1,0 +1,1 @@
+"""Settings, tables and the state changes that the services share."""

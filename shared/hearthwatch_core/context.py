@@ -1,0 +1,53 @@
+"""What every service is given."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from prometheus_client import CollectorRegistry
+from sqlalchemy import URL
+
+from hearthwatch_core.database import Database
+from hearthwatch_core.incidents import Incidents
+from hearthwatch_core.links import Links
+from hearthwatch_core.loops import Pulses
+from hearthwatch_core.settings import Settings
+from hearthwatch_core.storage import Storage
+from hearthwatch_core.tables import ServerValue
+
+
+@dataclass
+class Context:
+    settings: Settings
+    database: Database
+    storage: Storage
+    pulses: Pulses = field(default_factory=Pulses)
+    metrics: CollectorRegistry = field(default_factory=CollectorRegistry)
+
+    @contextmanager
+    def incidents(self) -> Iterator[Incidents]:
+        """A transaction in which incidents may change."""
+        with self.database.writing() as session:
+            yield Incidents(session, self.settings, time.time())
+
+    @cached_property
+    def links(self) -> Links:
+        with self.database.reading() as session:
+            return Links(self.settings, session.get_one(ServerValue, "links").value)
+
+
+def open_context(settings: Settings) -> Context:
+    """Creates the data folder, for its owner's eyes only, and brings the database up to date."""
+    settings.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if settings.database_url:
+        database = Database(settings.database_url.get_secret_value())
+    else:
+        file = settings.data / "hearthwatch.db"
+        file.touch(mode=0o600)  # It holds cameras' passwords, and the folder may be an old one.
+        database = Database(URL.create("sqlite", database=str(file)))
+    database.migrate()
+    media = settings.data / "media"
+    media.mkdir(mode=0o700, exist_ok=True)
+    return Context(settings, database, Storage(media))

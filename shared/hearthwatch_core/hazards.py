@@ -1,0 +1,45 @@
+"""What a camera has seen, as vision hands it to the rest of the product."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from hearthwatch_core.geometry import Box, enclosing
+
+HAZARDS = ("fire", "smoke")
+"""The gravest first."""
+
+RESOLVE_AFTER_S = 30.0
+"""How long the picture must be analysed and clear before an incident is over."""
+
+
+class Sensitivity(StrEnum):
+    LOW = "low"
+    NORMAL = "normal"
+    HIGH = "high"
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A flame or smoke that has persisted."""
+
+    hazard: str
+    confidence: float
+    box: Box
+    area: float
+    """Its share of the picture, smoothed over flicker."""
+    first_seen: float = 0.0
+    steady: bool = False
+    """It has neither grown nor travelled since it appeared."""
+
+
+def combine(sightings: Sequence[Sighting]) -> Sighting:
+    """One sighting for an incident: the gravest hazard, wherever it is in the picture."""
+    hazard = min((sighting.hazard for sighting in sightings), key=HAZARDS.index)
+    same = [sighting for sighting in sightings if sighting.hazard == hazard]
+    return replace(
+        max(same, key=lambda sighting: sighting.confidence),
+        box=enclosing(sighting.box for sighting in same),
+        area=min(1.0, sum(sighting.area for sighting in same)),
+        first_seen=min(sighting.first_seen for sighting in sightings),
+    )

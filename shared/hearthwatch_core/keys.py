@@ -1,0 +1,33 @@
+"""API keys. Only their digests are stored."""
+
+import hashlib
+import secrets
+import time
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from hearthwatch_core.tables import Key
+
+
+def digest(secret: str) -> str:
+    """A fast hash is enough, since stored keys are 256 random bits and not passwords."""
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def create_key(session: Session, name: str, home_id: str | None) -> tuple[Key, str]:
+    secret = f"hw_{secrets.token_urlsafe(32)}"
+    key = Key(name=name, home_id=home_id, digest=digest(secret))
+    session.add(key)
+    session.flush()
+    return key, secret
+
+
+def live_admin_keys(session: Session) -> list[Key]:
+    return list(session.scalars(select(Key).filter_by(home_id=None, revoked_at=None)))
+
+
+def reset_admin_key(session: Session) -> str:
+    for key in live_admin_keys(session):
+        key.revoked_at = time.time()
+    return create_key(session, "The operator", None)[1]

@@ -1,0 +1,30 @@
+"""Signed, expiring links that let one contact see and answer one incident without a key."""
+
+import hashlib
+
+from itsdangerous import BadData, SignatureExpired, TimestampSigner
+
+from hearthwatch_core.errors import ForbiddenError
+from hearthwatch_core.settings import Settings
+
+LINK_LIFETIME_S = 24 * 3600
+
+
+class Links:
+    """A link names a delivery, which ties the contact to the incident and keeps the link short."""
+
+    def __init__(self, settings: Settings, secret: str) -> None:
+        self._settings = settings
+        self._signer = TimestampSigner(secret, salt="answer", digest_method=hashlib.sha256)
+
+    def to(self, delivery_id: str) -> str | None:
+        """The answer page, if the server has a public address. Media stands below it."""
+        return self._settings.link(f"/a/{self._signer.sign(delivery_id).decode()}")
+
+    def delivery_id(self, token: str) -> str:
+        try:
+            return self._signer.unsign(token, max_age=LINK_LIFETIME_S).decode()
+        except SignatureExpired:
+            raise ForbiddenError("This link has expired.") from None
+        except BadData:
+            raise ForbiddenError("This link is not valid. It may have been cut short.") from None

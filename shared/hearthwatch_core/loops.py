@@ -1,0 +1,76 @@
+"""Keeps services' loops running, and shows whether they are."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import structlog
+
+log = structlog.get_logger()
+
+_STALLED_S = 30.0
+
+
+@contextmanager
+def surviving(task: str, **context: object) -> Iterator[None]:
+    """Logs any error and carries on, for work whose failure must not stop other work."""
+    try:
+        yield
+    except Exception:
+        log.exception("task failed", task=task, **context)
+
+
+@dataclass(frozen=True)
+class Loop:
+    name: str
+    step: Callable[[], object]
+    pause_s: float
+    close: Callable[[], object] = lambda: None
+    """Called in the loop's own thread when it ends."""
+
+
+class Pulses:
+    """When each loop last finished a round without an error."""
+
+    def __init__(self) -> None:
+        self._last: dict[str, float] = {}
+
+    def beat(self, name: str) -> None:
+        self._last[name] = time.monotonic()
+
+    def stalled(self) -> list[str]:
+        now = time.monotonic()
+        return sorted(name for name, last in list(self._last.items()) if now - last > _STALLED_S)
+
+
+@contextmanager
+def running(loops: Iterable[Loop], pulses: Pulses) -> Iterator[None]:
+    """Runs each loop in a thread of its own until the block ends."""
+    stop = threading.Event()
+    threads = [
+        threading.Thread(target=_repeat, args=(loop, pulses, stop), name=loop.name, daemon=True)
+        for loop in loops
+    ]
+    for thread in threads:
+        thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        deadline = time.monotonic() + 5
+        for thread in threads:
+            thread.join(max(0, deadline - time.monotonic()))
+
+
+def _repeat(loop: Loop, pulses: Pulses, stop: threading.Event) -> None:
+    pulses.beat(loop.name)
+    while not stop.is_set():
+        pause_s = max(loop.pause_s, 1.0)  # Stands if the step fails, so that errors cannot flood.
+        with surviving(loop.name):
+            loop.step()
+            pulses.beat(loop.name)
+            pause_s = loop.pause_s
+        stop.wait(pause_s)
+    loop.close()

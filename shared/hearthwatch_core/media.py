@@ -1,0 +1,55 @@
+"""An incident's snapshots, clips and training examples, and how long they are kept."""
+
+from sqlalchemy import delete, func, select
+from sqlalchemy.orm import Session
+
+from hearthwatch_core.context import Context
+from hearthwatch_core.tables import Incident, Media, new_id
+
+CLIP_REACH_S = 10.0
+"""A clip runs from this long before the alarm to this long after."""
+
+
+def store(context: Context, home_id: str, kind: str, content: bytes) -> Media:
+    """Writes the file, and returns its row for the caller to attach to an incident."""
+    key = f"homes/{home_id}/{kind}s/{new_id()}.{'mp4' if kind == 'clip' else 'jpg'}"
+    context.storage.put(key, content)
+    return Media(home_id=home_id, kind=kind, key=key, size=len(content))
+
+
+def attach(session: Session, incident: Incident, media: Media) -> None:
+    media.incident_id = incident.id
+    session.add(media)
+
+
+def latest(session: Session, incident_id: str, kind: str) -> Media | None:
+    query = select(Media).filter_by(incident_id=incident_id, kind=kind).order_by(Media.id.desc())
+    return session.scalar(query.limit(1))
+
+
+def content_type(media: Media) -> str:
+    return "video/mp4" if media.kind == "clip" else "image/jpeg"
+
+
+def prune(context: Context, now: float) -> None:
+    """Deletes what is past the retention time, then the oldest until the rest fits the cap.
+
+    Training examples were kept on purpose, so only the cap removes them, and last.
+    """
+    settings = context.settings
+    is_example = Media.kind == "example"
+    with context.database.reading() as session:
+        total = session.scalar(select(func.sum(Media.size))) or 0
+        excess = total - settings.media_cap_mb * 2**20
+        doomed = []
+        for media in session.scalars(select(Media).order_by(is_example, Media.id).limit(2000)):
+            expired = now - media.created_at > settings.retention_days * 86400
+            if excess <= 0 and (media.kind == "example" or not expired):
+                break
+            doomed.append(media)
+            excess -= media.size
+    for media in doomed:
+        context.storage.delete(media.key)
+    if doomed:
+        with context.database.writing() as session:
+            session.execute(delete(Media).where(Media.id.in_([media.id for media in doomed])))

@@ -1,0 +1,30 @@
+"""Phone numbers as people type them."""
+
+import re
+
+import phonenumbers
+
+from hearthwatch_core.errors import HearthwatchError
+from hearthwatch_core.settings import Settings
+
+
+def to_e164(typed: str, settings: Settings) -> str:
+    """A number with no country code needs a known country: guessing would alert a stranger."""
+    region = settings.phone_region.upper() if settings.phone_region else None
+    if region and phonenumbers.is_emergency_number(typed, region):
+        raise HearthwatchError("emergency numbers cannot be called or texted automatically")
+    try:
+        number = phonenumbers.parse(re.sub(r"^\s*00", "+", typed) if not region else typed, region)
+    except phonenumbers.NumberParseException as error:
+        if error.error_type == error.INVALID_COUNTRY_CODE:
+            raise HearthwatchError(
+                f"{typed!r} needs its country code, as in +44 20 7946 0123;"
+                " or set HEARTHWATCH_PHONE_REGION, for example to GB"
+            ) from None
+        raise HearthwatchError(f"{typed!r} is not a phone number") from None
+    possible = phonenumbers.is_possible_number_with_reason(number)
+    if possible != phonenumbers.ValidationResult.IS_POSSIBLE:
+        raise HearthwatchError(f"{typed!r} has too few or too many digits")
+    if number.extension:
+        raise HearthwatchError(f"{typed!r} has an extension, which cannot be dialled")
+    return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)

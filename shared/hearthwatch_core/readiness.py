@@ -1,0 +1,35 @@
+"""Finds the gaps through which an alarm would reach nobody."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session, selectinload
+
+from hearthwatch_core.outbox import covers
+from hearthwatch_core.tables import Camera, Contact, Role
+from hearthwatch_core.text import room_key
+
+
+def warnings(session: Session, home_id: str) -> list[str]:
+    query = select(Contact).filter_by(home_id=home_id).options(selectinload(Contact.channels))
+    contacts = list(session.scalars(query))
+    working = [
+        contact
+        for contact in contacts
+        if any(not channel.disabled and not channel.last_error for channel in contact.channels)
+    ]
+    if not working:
+        return ["This home has no working contact: an alarm would reach nobody."]
+    cameras = list(session.scalars(select(Camera).filter_by(home_id=home_id, enabled=True)))
+    rooms = sorted({camera.place for camera in cameras})
+    found = [
+        f"No working contact covers {room}: an alarm there would reach nobody."
+        for room in rooms
+        if not any(covers(contact, room) for contact in working)
+    ]
+    if all(contact.role == Role.RESPONDER for contact in working):
+        found.append("Only responders can be reached: nobody is told at once, or of a fault.")
+    return found + [
+        f"{contact.name} is limited to {room}, where there is no camera."
+        for contact in contacts
+        for room in contact.rooms
+        if room_key(room) not in map(room_key, rooms)
+    ]

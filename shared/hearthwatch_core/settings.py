@@ -1,0 +1,71 @@
+"""Every setting, read from `HEARTHWATCH_*` environment variables."""
+
+from ipaddress import IPv4Network, IPv6Network, ip_network
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, HttpUrl, SecretStr, ValidationError, field_validator, model_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from hearthwatch_core.errors import HearthwatchError
+from hearthwatch_core.hazards import RESOLVE_AFTER_S
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="HEARTHWATCH_", env_ignore_empty=True)
+
+    data: Path = Path("hearthwatch-data")
+    database_url: SecretStr | None = None
+    api_key: SecretStr | None = None
+    model: str = "fire-smoke"
+    public_url: HttpUrl | None = None
+    webhook_allow: Annotated[list[IPv4Network | IPv6Network], NoDecode] = []
+
+    resolve_after_s: float = Field(RESOLVE_AFTER_S, gt=0)
+    fault_grace_s: float = Field(60, ge=0)
+    dismissal_s: float = Field(3600, gt=0)
+    flame_reminder_s: float = Field(1800, gt=0)
+    heartbeat_url: SecretStr | None = None
+    heartbeat_interval_s: float = Field(60, gt=0)
+
+    retention_days: float = Field(30, gt=0)
+    media_cap_mb: int = Field(10_240, gt=0)
+    max_upload_mb: int = Field(4096, gt=0)
+
+    smtp_url: SecretStr | None = None
+    twilio_account_sid: str | None = None
+    twilio_auth_token: SecretStr | None = None
+    twilio_from: str | None = None
+    twilio_api_url: str = "https://api.twilio.com"
+    phone_region: str | None = None
+    speaker_command: str = "espeak-ng -s 150 -a 200 --stdin"
+
+    @field_validator("webhook_allow", mode="before")
+    @classmethod
+    def _split_networks(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        return [ip_network(part, strict=False) for part in value.replace(",", " ").split()]
+
+    @model_validator(mode="after")
+    def _twilio_is_whole(self) -> Self:
+        parts = (self.twilio_account_sid, self.twilio_auth_token, self.twilio_from)
+        if any(parts) and not all(parts):
+            raise ValueError("Twilio needs all of TWILIO_ACCOUNT_SID, _AUTH_TOKEN and _FROM")
+        return self
+
+    def link(self, path: str) -> str | None:
+        """The public address of `path`, if this server has one."""
+        return f"{str(self.public_url).rstrip('/')}{path}" if self.public_url else None
+
+
+def load_settings(**overrides: Any) -> Settings:
+    try:
+        return Settings(**{key: value for key, value in overrides.items() if value is not None})
+    except ValidationError as error:
+        problems = (
+            f"HEARTHWATCH_{str(problem['loc'][0]).upper() if problem['loc'] else '*'}:"
+            f" {problem['msg']}"
+            for problem in error.errors()
+        )
+        raise HearthwatchError("; ".join(problems)) from None

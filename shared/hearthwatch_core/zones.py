@@ -1,0 +1,66 @@
+"""Zones, and the rules that tell an expected flame from an alarm."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from hearthwatch_core.geometry import Box, Point, polygon_area, share_in_polygon
+from hearthwatch_core.hazards import Sighting
+from hearthwatch_core.text import Name
+
+_WITHIN = 0.75
+"""Boxes are loose, so a flame counts as inside a zone when this much of its box is."""
+_UNUSUAL = 3.0
+"""Times the usual area. Flicker alone moves the smoothed area by less."""
+_CANDLE_AREA = 0.006
+
+Fraction = Annotated[float, Field(ge=0, le=1)]
+
+
+class Zone(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    name: Name
+    kind: Literal["ignore", "expected_flame", "place"] = "place"
+    """A `place` only lends its name to alerts."""
+    polygon: list[tuple[Fraction, Fraction]] = Field(min_length=3, max_length=64)
+
+    @field_validator("polygon")
+    @classmethod
+    def _encloses_something(cls, polygon: list[Point]) -> list[Point]:
+        if polygon_area(polygon) < 1e-5:
+            raise ValueError("the polygon encloses nothing: list its corners in order around it")
+        return polygon
+
+    def holds(self, box: Box) -> bool:
+        return share_in_polygon(box, self.polygon) >= _WITHIN
+
+
+@dataclass(frozen=True)
+class Expectations:
+    zones: Sequence[Zone] = ()
+    usual_areas: Mapping[str, float] = field(default_factory=dict)
+    """The flame's usual share of the picture, by zone name, where it has been learnt."""
+    candles: bool = False
+
+    def ignores(self, box: Box) -> bool:
+        return any(zone.kind == "ignore" and zone.holds(box) for zone in self.zones)
+
+    def flame_zone(self, box: Box) -> Zone | None:
+        return next((z for z in self.zones if z.kind == "expected_flame" and z.holds(box)), None)
+
+    def expects(self, sighting: Sighting) -> bool:
+        if sighting.hazard != "fire":
+            return False
+        if zone := self.flame_zone(sighting.box):
+            usual = self.usual_areas.get(zone.name)
+            return sighting.steady if usual is None else sighting.area <= _UNUSUAL * usual
+        return self.candles and sighting.steady and sighting.area <= _CANDLE_AREA
+
+    def place_of(self, box: Box) -> str | None:
+        """The name of the zone that holds most of `box`, if any holds a fair part."""
+        shares = {zone.name: share_in_polygon(box, zone.polygon) for zone in self.zones}
+        name = max(shares, key=shares.__getitem__, default=None)
+        return name if name and shares[name] >= 0.2 else None

@@ -1,0 +1,73 @@
+import itertools
+
+import pytest
+
+from hearthwatch_core.replies import take_reply
+from hearthwatch_core.tables import Incident
+
+FAMILY, RESIDENT = "+12025550101", "+12025550102"
+SIDS = itertools.count()
+
+
+@pytest.fixture
+def fire(home):
+    home.contact("family", {"type": "sms", "phone": FAMILY})
+    home.contact("resident", {"type": "sms", "phone": RESIDENT})
+    incident = home.sight(home.camera("kitchen"))
+    home.deliver()
+    return incident
+
+
+def reply(home, phone, text, sid=None, ago_s=0):
+    with home.incidents() as incidents:
+        take_reply(incidents, sid or f"SM{next(SIDS)}", phone, text, home.now - ago_s)
+
+
+@pytest.mark.parametrize(
+    ("text", "state"),
+    [
+        (" 1. ", "acknowledged"),
+        ("I\u2019m on it!", "acknowledged"),
+        ("FALSE ALARM", "dismissed"),
+        ("2", "dismissed"),
+        ("not a false alarm", "open"),
+        ("false alarm?", "open"),
+        ("2 minutes away", "open"),
+    ],
+)
+def test_a_family_members_reply(home, fire, text, state):
+    reply(home, FAMILY, text)
+    assert home.get(fire).state == state
+    assert (("family", "incident.updated", "unclear_reply") in home.told()) == (state == "open")
+
+
+def test_a_residents_two_is_a_call_for_help_and_never_a_dismissal(home, fire):
+    reply(home, RESIDENT, "2")
+    assert [(i.hazard, i.state) for i in home.all(Incident)] == [("fire", "open"), ("help", "open")]
+
+
+def test_not_safe_is_not_safe(home, fire):
+    reply(home, RESIDENT, "I am not safe")
+    assert home.get(fire).safe_contacts == []
+
+
+def test_with_two_alarms_a_dismissal_must_name_the_room(home, fire):
+    other = home.sight(home.camera("Living room"))
+    home.deliver()
+    reply(home, FAMILY, "2")
+    assert (home.get(fire).state, home.get(other).state) == ("open", "open")
+    reply(home, FAMILY, "2 living room")
+    assert (home.get(fire).state, home.get(other).state) == ("open", "dismissed")
+
+
+def test_a_stranger_or_an_old_message_answers_nothing(home, fire):
+    reply(home, "+12025550199", "2")
+    reply(home, FAMILY, "2", ago_s=60)
+    assert home.get(fire).state == "open"
+
+
+def test_a_message_that_is_both_posted_and_polled_counts_once(home, fire):
+    reply(home, FAMILY, "1", sid="SM-twice")
+    home.change(fire, state="open", answered_at=None)
+    reply(home, FAMILY, "1", sid="SM-twice")
+    assert home.get(fire).state == "open"
