@@ -1,0 +1,65 @@
+"""Reads still pictures upright, as 8-bit RGB."""
+
+import io
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import pillow_heif
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from hearthwatch_media.frames import Pixels
+from hearthwatch_media.limits import MAX_STILL_PIXELS, MediaError, check_pixels
+
+pillow_heif.register_heif_opener(thumbnails=False)
+Image.MAX_IMAGE_PIXELS = None  # `check_pixels` holds the limit, and names it when it refuses.
+
+FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "BMP", "GIF", "PPM")
+_ANIMATIONS = ("GIF", "PNG", "WEBP", "AVIF")
+_DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError)
+
+
+def is_still(path: Path) -> bool:
+    """Judges by content, since FFmpeg would open a HEIC photo and return one tile of it."""
+    try:
+        with Image.open(path, formats=FORMATS) as image:
+            return not (image.format in _ANIMATIONS and getattr(image, "is_animated", False))
+    except UnidentifiedImageError:
+        return False
+    except _DECODING_ERRORS as error:
+        raise MediaError(f"the picture is damaged: {error}") from error
+
+
+def read_still(source: Path | IO[bytes], at_least: int = 720) -> Image.Image:
+    """Decodes a still. A JPEG is decoded smaller, down to `at_least` a side, to save time."""
+    try:
+        with Image.open(source, formats=FORMATS) as image:
+            check_pixels(*image.size, MAX_STILL_PIXELS)
+            image.draft(None, (at_least, at_least))
+            ImageOps.exif_transpose(image, in_place=True)
+            return _to_rgb(image)
+    except UnidentifiedImageError as error:
+        raise MediaError("not a picture in a supported format") from error
+    except _DECODING_ERRORS as error:
+        raise MediaError(f"the picture is damaged: {error}") from error
+
+
+def _to_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith(("I", "F")):
+        # Pillow's own conversion clips deep greys to white. Sensors store 10 to 14 bits in
+        # 16-bit files, so scale by the depth in use.
+        values = np.nan_to_num(np.asarray(image, dtype=np.float32)).clip(0)
+        depths = (1, 255, 2**10 - 1, 2**12 - 1, 2**14 - 1, 2**16 - 1)
+        peak = float(values.max())
+        white = next((depth for depth in depths if peak <= depth), peak)
+        image = Image.fromarray((values * (255 / white)).round().astype(np.uint8))
+    if image.has_transparency_data:
+        backdrop = Image.new("RGBA", image.size, "grey")
+        image = Image.alpha_composite(backdrop, image.convert("RGBA"))
+    return image.convert("RGB")
+
+
+def encode_jpeg(pixels: Pixels, quality: int = 85) -> bytes:
+    buffer = io.BytesIO()
+    Image.fromarray(pixels).save(buffer, "JPEG", quality=quality)
+    return buffer.getvalue()

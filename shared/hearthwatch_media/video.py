@@ -1,0 +1,144 @@
+"""Reads a video file from its first frame to its last, or says why it could not."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Self
+
+import av
+from av.container import InputContainer
+
+from hearthwatch_media.decoding import DECODER_OPTIONS, DecodedFrame, prepare_decoder
+from hearthwatch_media.limits import MAX_VIDEO_BYTES, MediaError, check_bytes, check_seconds
+
+# Playlists and concat scripts are left out, because they would read other local files.
+_FORMATS = "mov,matroska,avi,mpegts,mpeg,flv,ogg,asf,h264,hevc,dhav,gif,apng"
+_SCRIPT_OPENINGS = (b"#EXTM3U", b"ffconcat", b"[playlist]")
+# Intact files can end almost a second before their declared length.
+_SHORTFALL_ALLOWED_S = 1.5
+_SHORTFALL_ALLOWED_SHARE = 0.2
+_HOLE_BYTES = 16_384
+
+
+class VideoFile:
+    """An open video. `frames()` raises after the last good frame if part of it was lost."""
+
+    def __init__(self, path: Path) -> None:
+        check_bytes(path.stat().st_size, MAX_VIDEO_BYTES)
+        self._container = _open(path)
+        try:
+            self._stream = _picture_stream(self._container)
+            self._scaler = prepare_decoder(self._stream)
+            self.declared_seconds = self._declared_seconds()
+            check_seconds(self.declared_seconds or 0)
+        except MediaError:
+            self._container.close()
+            raise
+        self.frame_seconds = 1 / float(self._stream.guessed_rate or 25)
+        self.seconds_read = 0.0
+        self._lost_s = 0.0
+        self._read_up_to: tuple[int, float] | None = None
+        self._other_streams_end = 0.0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._container.close()
+
+    def frames(self) -> Iterator[DecodedFrame]:
+        """Frames timed from zero. Time never runs backwards, whatever the file's stamps do."""
+        time, previous, count = 0.0, None, 0
+        for count, frame in enumerate(self._decode(), 1):
+            stamp = frame.time
+            if count > 1:
+                step = 0 if stamp is None or previous is None else stamp - previous
+                time += step if step > 0 else self.frame_seconds
+            previous = stamp
+            check_seconds(time)
+            shown = float(frame.duration * frame.time_base) if frame.time_base else 0
+            self.seconds_read = time + (shown or self.frame_seconds)
+            yield DecodedFrame(frame, self._scaler, time)
+        self._check_whole(count)
+
+    def _decode(self) -> Iterator[av.VideoFrame]:
+        try:
+            for packet in self._container.demux():
+                self._note_hole(packet)
+                if packet.stream.index == self._stream.index:
+                    yield from self._decode_packet(packet)
+                elif packet.pts is not None and packet.time_base:
+                    self._other_streams_end = float(packet.pts * packet.time_base) - self._start
+        except av.FFmpegError as error:
+            raise MediaError(
+                f"the video is damaged at {self.seconds_read:.1f} s: {error.strerror}"
+            ) from error
+
+    def _decode_packet(self, packet: "av.Packet[av.stream.Stream]") -> list[av.VideoFrame]:
+        try:
+            frames = self._stream.decode(packet)
+        except av.FFmpegError:
+            # A recording cut from a stream starts with packets that precede a key frame.
+            self._lost_s += self.frame_seconds if self.seconds_read else 0
+            return []
+        self._lost_s += self.frame_seconds if packet.is_corrupt else 0
+        return frames
+
+    def _note_hole(self, packet: "av.Packet[av.stream.Stream]") -> None:
+        """FFmpeg skips damage in Matroska without a word. It shows as bytes that gave nothing."""
+        if "matroska" not in self._container.format.name or None in (packet.pos, packet.pts):
+            return
+        position, time = packet.pos or 0, float((packet.pts or 0) * (packet.time_base or 0))
+        if self._read_up_to and position - self._read_up_to[0] > _HOLE_BYTES:
+            self._lost_s += max(0.0, time - self._read_up_to[1])
+        self._read_up_to = position + packet.size, time
+
+    @property
+    def _start(self) -> float:
+        return (self._container.start_time or 0) / av.time_base
+
+    def _declared_seconds(self) -> float | None:
+        stream = self._stream
+        if self._container.format.name == "avi" and stream.frames and stream.time_base:
+            return float(stream.frames * stream.time_base)  # FFmpeg shortens a cut AVI's duration.
+        if stream.duration and stream.time_base:
+            return float(stream.duration * stream.time_base)
+        return self._container.duration / av.time_base if self._container.duration else None
+
+    def _check_whole(self, frame_count: int) -> None:
+        if not frame_count:
+            raise MediaError("the video holds no frame that can be decoded")
+        declared = self.declared_seconds or 0
+        # Without a length of its own, the picture may rightly end before the sound does.
+        reached = max(self.seconds_read, 0 if self._stream.duration else self._other_streams_end)
+        allowed = min(_SHORTFALL_ALLOWED_S, max(1.0, declared * _SHORTFALL_ALLOWED_SHARE))
+        if declared - reached > allowed:
+            raise MediaError(
+                f"the video ends at {self.seconds_read:.1f} s of its declared {declared:.1f} s"
+            )
+        if self._lost_s > allowed:
+            raise MediaError(f"the video is damaged: {self._lost_s:.1f} s of it cannot be read")
+
+
+def _open(path: Path) -> InputContainer:
+    options = {"protocol_whitelist": "file", "format_whitelist": _FORMATS, **DECODER_OPTIONS}
+    try:
+        return av.open(f"file:{path}", options=options, metadata_errors="replace")
+    except av.FFmpegError as error:
+        with path.open("rb") as file:
+            opening = file.read(64)
+        if any(mark in opening for mark in _SCRIPT_OPENINGS):
+            raise MediaError("this is a playlist or concat script, not a video") from error
+        raise MediaError(
+            f"not a picture or video in a supported format, or a damaged one ({error.strerror})"
+        ) from error
+
+
+def _picture_stream(container: InputContainer) -> av.VideoStream:
+    for stream in container.streams.video:
+        if not stream.disposition & av.stream.Disposition.attached_pic:
+            if stream.codec_context is None:
+                raise MediaError("the video's codec is not supported")
+            return stream
+    raise MediaError(
+        "the file holds audio only" if container.streams.audio else "the file holds no video"
+    )

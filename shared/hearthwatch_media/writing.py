@@ -1,0 +1,38 @@
+"""Writes H.264 video that phones and browsers play."""
+
+from fractions import Fraction
+from pathlib import Path
+from typing import IO, Self
+
+import av
+
+from hearthwatch_media.frames import Pixels, Size
+
+_TICK = Fraction(1, 1000)
+
+
+class VideoWriter:
+    def __init__(self, target: Path | IO[bytes], size: Size) -> None:
+        self.size = size
+        name = f"file:{target}" if isinstance(target, Path) else target
+        self._container = av.open(name, "w", format="mp4")
+        self._stream = self._container.add_stream("libx264", options={"preset": "veryfast"})
+        self._stream.width, self._stream.height = size
+        self._stream.pix_fmt = "yuv420p"
+        self._stream.time_base = self._stream.codec_context.time_base = _TICK
+        self._stream.codec_context.thread_count = 1
+        self._stream.codec_context.max_b_frames = 0
+        self._last_tick = -1
+
+    def write(self, time: float, picture: Pixels) -> None:
+        frame = av.VideoFrame.from_ndarray(picture, "rgb24")
+        frame.pts = self._last_tick = max(self._last_tick + 1, round(time / _TICK))
+        frame.time_base = _TICK
+        self._container.mux(self._stream.encode(frame))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._container:
+            self._container.mux(self._stream.encode())
