@@ -1,0 +1,1 @@
+"""Model bundles, detection, tracking and confirmation. Needs no torch."""

@@ -1,0 +1,54 @@
+"""Draws sightings on pictures and video."""
+
+from collections.abc import Iterable
+from contextlib import ExitStack
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from hearthwatch_core.hazards import Sighting
+from hearthwatch_media.frames import ImageFrame, Pixels, fit_within
+from hearthwatch_media.stills import encode_jpeg
+from hearthwatch_media.writing import VideoWriter
+from hearthwatch_vision.scan import Step
+
+_COLOURS = {"fire": "#ffe600", "smoke": "#00e5ff"}
+_LONGEST_SIDE = 1280
+
+
+def draw(picture: Pixels, sightings: Iterable[Sighting]) -> Pixels:
+    image = Image.fromarray(picture)
+    canvas = ImageDraw.Draw(image)
+    unit = max(2, max(image.size) // 240)
+    for sighting in sightings:
+        x0, y0, x1, y1 = np.multiply(sighting.box, image.size * 2).tolist()
+        colour = _COLOURS[sighting.hazard]
+        canvas.rectangle((x0, y0, x1, y1), outline=colour, width=unit)
+        place, label = (x0, max(0, y0 - 8 * unit)), f"{sighting.hazard} {sighting.confidence:.0%}"
+        canvas.text(place, label, colour, font_size=6 * unit, stroke_width=2, stroke_fill="black")
+    return np.asarray(image)
+
+
+class AnnotatedCopy(ExitStack):
+    """A scan observer that writes a copy of the file with its sightings. It overwrites nothing."""
+
+    def __init__(self, folder: Path, original: Path) -> None:
+        super().__init__()
+        self._folder, self._stem = folder, original.stem
+        self._writer: VideoWriter | None = None
+
+    def __call__(self, step: Step) -> None:
+        size = fit_within(step.frame.size, _LONGEST_SIDE)
+        if isinstance(step.frame, ImageFrame):
+            jpeg = encode_jpeg(draw(step.frame.rgb(size), step.sightings))
+            self._free_path(".jpg").write_bytes(jpeg)
+            return
+        if self._writer is None:
+            self._writer = self.enter_context(VideoWriter(self._free_path(".mp4"), size))
+        self._writer.write(step.frame.time, draw(step.frame.rgb(self._writer.size), step.sightings))
+
+    def _free_path(self, suffix: str) -> Path:
+        names = (f"{self._stem}{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
+        return next(self._folder / name for name in names if not (self._folder / name).exists())

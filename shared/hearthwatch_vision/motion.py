@@ -1,0 +1,61 @@
+"""Measures how a candidate changes between two frames: a flame flickers, a lamp does not."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from hearthwatch_core.geometry import Box, grown
+from hearthwatch_media.frames import Pixels
+
+_PATCH_SIDE = 32
+"""Larger candidates are shrunk to this, which averages noise away and bounds the cost."""
+_REACH = 0.4
+"""How far a rigid thing is followed between frames, as a share of its size."""
+
+
+@dataclass(frozen=True)
+class Motion:
+    change: float
+    """In grey levels, how much the candidate's liveliest part changed where it stands."""
+    reshaping: float
+    """What is left of that after following it as a rigid thing."""
+    noise: float
+    """How much the calm parts of the picture changed."""
+
+
+def measure_motion(before: Pixels, now: Pixels, box: Box) -> Motion:
+    height, width = now.shape[:2]
+    scale = np.array([width, height] * 2)
+    inner = (np.array(grown(box, 0.05, 0.006)) * scale).round().astype(int)
+    outer = (np.array(grown(box, 0.05 + _REACH, 0.02)) * scale).round().astype(int)
+    shrink = min(1.0, _PATCH_SIDE / np.sqrt(max(1, (inner[2:] - inner[:2]).prod())))
+    earlier, later = (_patch(picture, outer, shrink) for picture in (before, now))
+    x0, y0, x1, y1 = ((inner - np.tile(outer[:2], 2)) * shrink).astype(int)
+    candidate = later[y0 : max(y1, y0 + 2), x0 : max(x1, x0 + 2)]
+    rows, columns = candidate.shape[:2]
+    _, _, (x, y), _ = cv2.minMaxLoc(cv2.matchTemplate(earlier, candidate, cv2.TM_SQDIFF))
+    change = _difference(earlier[y0 : y0 + rows, x0 : x0 + columns], candidate)
+    moved = _difference(earlier[y : y + rows, x : x + columns], candidate)
+    return Motion(change, min(change, moved), _noise(before, now, shrink))
+
+
+def _patch(picture: Pixels, corners: np.ndarray, shrink: float) -> np.ndarray:
+    x0, y0, x1, y1 = corners
+    size = max(2, round((x1 - x0) * shrink)), max(2, round((y1 - y0) * shrink))
+    patch = cv2.resize(picture[y0:y1, x0:x1], size, interpolation=cv2.INTER_AREA)
+    return cv2.GaussianBlur(patch.astype(np.float32), (3, 3), 0.8)
+
+
+def _difference(a: np.ndarray, b: np.ndarray) -> float:
+    """The mean of the largest tenth of the differences, less any even change of exposure."""
+    delta = (b - a).mean(2).ravel()
+    sizes = np.sort(np.abs(delta - np.median(delta)))
+    return float(sizes[-max(1, len(sizes) // 10) :].mean())
+
+
+def _noise(before: Pixels, now: Pixels, shrink: float) -> float:
+    whole = np.array([0, 0, *now.shape[1::-1]])
+    delta = _patch(now, whole, shrink)[::3, ::3] - _patch(before, whole, shrink)[::3, ::3]
+    delta = delta.mean(2)
+    return float(np.median(np.abs(delta - np.median(delta))))

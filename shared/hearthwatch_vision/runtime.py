@@ -1,0 +1,67 @@
+"""Runs a bundle's detector on the CPU."""
+
+import math
+import os
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hearthwatch_media.frames import Pixels, Size
+from hearthwatch_vision.bundles import GRAPH, Bundle
+from hearthwatch_vision.detections import Detections
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
+
+_MAX_PER_CLASS = 10
+_SURE_OF_CELL = 0.15
+"""A one-to-one score, times presence, at which a cell speaks for an object of its own."""
+
+
+def input_size(size: Size, pixels: int) -> Size:
+    """About `pixels` in area and close to the picture's shape, in multiples of 32."""
+    aspect = min(max(size[0] / size[1], 1 / 8), 8)
+    height = max(1, round(math.sqrt(pixels / aspect) / 32)) * 32
+    return max(1, pixels // height // 32) * 32, height
+
+
+class Detector:
+    def __init__(self, bundle: Bundle, threads: int = 1) -> None:
+        self.manifest = bundle.manifest
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 3
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self._session = onnxruntime.InferenceSession(
+            bundle.read(GRAPH), options, providers=["CPUExecutionProvider"]
+        )
+
+    def input_size(self, size: Size) -> Size:
+        return input_size(size, self.manifest.recipe.network.input_pixels)
+
+    def detect(self, picture: Pixels) -> Detections:
+        """Takes an RGB picture of `input_size`."""
+        boxes, scores, presence = self._session.run(None, {"pictures": picture[None]})
+        boxes = boxes[0] / np.tile(picture.shape[1::-1], 2).astype(np.float32)
+        return select(boxes.clip(0, 1), scores[0], presence[0], self.manifest.classes)
+
+
+def select(
+    boxes: NDArray[np.float32],
+    scores: NDArray[np.float32],
+    presence: NDArray[np.float32],
+    classes: tuple[str, ...],
+) -> Detections:
+    """Lets the one-to-one head choose the cells, and the presence map give their confidence.
+
+    Each class's best cell gets the full presence around it, as does any other cell that the head
+    is sure of. The rest fade with the head's doubt, which is what takes the place of NMS.
+    """
+    claims = (scores * presence).T
+    cells = np.argpartition(-claims, _MAX_PER_CLASS, axis=1)[:, :_MAX_PER_CLASS]
+    claims = np.take_along_axis(claims, cells, 1)
+    bar = claims.max(1, keepdims=True).clip(1e-30, _SURE_OF_CELL)
+    confidence = (np.take_along_axis(presence.T, cells, 1) * (claims / bar).clip(0, 1)).ravel()
+    order = np.argsort(-confidence, kind="stable")
+    labels = np.repeat(classes, _MAX_PER_CLASS)
+    return Detections(labels[order], confidence[order], boxes[cells.ravel()[order]])

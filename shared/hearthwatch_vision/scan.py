@@ -1,0 +1,150 @@
+"""Scans one file, with the sampling and confirmation that cameras get."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from hearthwatch_core.geometry import area
+from hearthwatch_core.hazards import RESOLVE_AFTER_S, Sensitivity, Sighting, combine
+from hearthwatch_media.frames import Frame, ImageFrame, Pixels
+from hearthwatch_media.limits import MAX_STILL_BYTES, MAX_VIDEO_BYTES, MediaError, check_bytes
+from hearthwatch_media.sampling import Sampler
+from hearthwatch_media.stills import is_still, read_still
+from hearthwatch_vision.detections import Detections
+from hearthwatch_vision.results import FoundIncident, ScanResult
+from hearthwatch_vision.rules import shifted
+from hearthwatch_vision.runtime import Detector
+
+_TOO_SHORT_S = 1.1
+"""Nothing can persist in a shorter video, so its frames are judged as stills."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """One frame of a scan in progress."""
+
+    frame: Frame
+    sightings: list[Sighting]
+    total_seconds: float | None
+    """The video's declared length, or 0 for a still."""
+
+
+Observer = Callable[[Step], None]
+
+
+class Scan:
+    """Collects one file's result."""
+
+    def __init__(
+        self,
+        detector: Detector,
+        name: str,
+        sensitivity: Sensitivity = Sensitivity.NORMAL,
+        observers: Iterable[Observer] = (),
+    ) -> None:
+        self._detector, self._sensitivity, self._observers = detector, sensitivity, list(observers)
+        self.result = ScanResult(path=name, scores=dict.fromkeys(detector.manifest.classes, 0.0))
+
+    def file(self, path: Path, alter: Callable[[Frame], Frame] = lambda f: f) -> ScanResult:
+        """Never raises for a bad file: `error` is set, and what was found before it is kept."""
+        try:
+            if path.is_dir():
+                raise MediaError("the folder holds no picture or video")
+            if path.exists() and not path.is_file():
+                raise MediaError("not a regular file")
+            size = path.stat().st_size
+            check_bytes(size, MAX_VIDEO_BYTES)
+            if is_still(path):
+                self.result.media = "image"
+                check_bytes(size, MAX_STILL_BYTES)
+                self.still(alter(ImageFrame(read_still(path))))
+            else:
+                self._video_file(path, alter)
+        except MediaError as error:
+            self.result.error = str(error)
+        except OSError as error:
+            self.result.error = (error.strerror or str(error)).lower()
+        return self.result
+
+    def still(self, frame: Frame) -> Detections:
+        _, detections = self._detect(frame)
+        sightings = self._sightings_in_still(detections)
+        if sightings:
+            self._open(combine(sightings), 0.0)
+        self._tell(Step(frame, sightings, 0.0))
+        return detections
+
+    def video(self, frames: Iterable[Frame], total_seconds: float | None = None) -> None:
+        # Imported here, like PyAV, so that scanning a still does not wait for OpenCV to load.
+        from hearthwatch_core.zones import Expectations
+        from hearthwatch_vision.confirmation import Watch
+
+        sampler, watch = Sampler(), Watch(self._detector.manifest.rules)
+        watch.configure(self._sensitivity, Expectations())
+        candidate, burning, time = False, False, 0.0
+        alarms, glimpsed = list[Sighting](), list[Sighting]()
+        for frame in frames:
+            time = frame.time
+            if sampler.wants(frame, candidate=candidate):
+                picture, detections = self._detect(frame)
+                verdict = watch.observe(time, picture, detections)
+                candidate, alarms = verdict.candidate, verdict.alarms
+                if alarms and burning:
+                    self._update(combine(alarms))
+                elif alarms:
+                    self._open(combine(alarms), time)
+                burning = bool(alarms) or (burning and verdict.clear_s < RESOLVE_AFTER_S)
+                if time < _TOO_SHORT_S:
+                    glimpsed += self._sightings_in_still(detections)
+            self._tell(Step(frame, alarms, total_seconds))
+        if time < _TOO_SHORT_S and glimpsed and not burning:
+            self._open(combine(glimpsed), time)
+
+    def _video_file(self, path: Path, alter: Callable[[Frame], Frame]) -> None:
+        from hearthwatch_media.video import VideoFile
+
+        with VideoFile(path) as video:
+            self.result.media = "video"
+            try:
+                self.video(map(alter, video.frames()), video.declared_seconds)
+            finally:
+                self.result.seconds = round(video.seconds_read, 2)
+
+    def _detect(self, frame: Frame) -> tuple[Pixels, Detections]:
+        picture = frame.rgb(self._detector.input_size(frame.size))
+        detections = self._detector.detect(picture)
+        for label, best in self.result.scores.items():
+            self.result.scores[label] = max(best, round(detections.best(label), 4))
+        return picture, detections
+
+    def _sightings_in_still(self, detections: Detections) -> list[Sighting]:
+        thresholds = self._detector.manifest.thresholds
+        return [
+            Sighting(label, score, box, area(box))
+            for label, score, box in detections
+            if label in thresholds and score >= shifted(thresholds[label], self._sensitivity)
+        ]
+
+    def _open(self, sighting: Sighting, time: float) -> None:
+        x0, y0, x1, y1 = (round(side, 4) for side in sighting.box)
+        incident = FoundIncident(
+            hazard=sighting.hazard,
+            first_seen_s=round(sighting.first_seen, 2),
+            alarm_s=round(time, 2),
+            confidence=round(sighting.confidence, 4),
+            box=(x0, y0, x1, y1),
+        )
+        self.result.incidents.append(incident)
+
+    def _update(self, sighting: Sighting) -> None:
+        """Smoke that turns to flame stays the same incident, with the same times."""
+        incident = self.result.incidents[-1]
+        if (incident.hazard, sighting.hazard) == ("smoke", "fire"):
+            self.result.incidents.pop()
+            self._open(replace(sighting, first_seen=incident.first_seen_s), incident.alarm_s)
+        elif incident.hazard == sighting.hazard:
+            incident.confidence = max(incident.confidence, round(sighting.confidence, 4))
+
+    def _tell(self, step: Step) -> None:
+        for observer in self._observers:
+            observer(step)

@@ -1,0 +1,143 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hearthwatch_core.hazards import Sensitivity
+from hearthwatch_core.zones import Expectations, Zone
+from hearthwatch_vision.confirmation import Watch
+from hearthwatch_vision.detections import Detection
+from hearthwatch_vision.rules import Rule
+from support.footage import demo_pictures
+from support.home import BOX
+
+RULES = {
+    "fire": Rule(threshold=0.5, certain=0.9, seconds=1, reshaping=4),
+    "smoke": Rule(threshold=0.7, certain=0.95, seconds=3, reshaping=2),
+}
+(ROOM,) = demo_pictures(0, 0.1, (224, 128))
+AROUND = [(0.3, 0.4), (0.6, 0.4), (0.6, 0.8), (0.3, 0.8)]
+
+
+class Scene:
+    def __init__(self, fps=5, sensitivity=Sensitivity.NORMAL, **expectations):
+        self.watch, self.fps, self.time = Watch(RULES), fps, 0.0
+        self.watch.configure(sensitivity, Expectations(**expectations))
+        self.rng = np.random.default_rng(0)
+
+    def play(self, seconds, score=0.0, hazard="fire", box=BOX, flicker=True, room=ROOM):
+        """Returns the last verdict, and notes the time of the first alarm."""
+        self.alarm_at = None
+        for _ in range(round(seconds * self.fps)):
+            here = box(self.time) if callable(box) else box
+            picture = room + self.rng.normal(0, 1.5, (128, 224, 1))
+            x0, y0, x1, y1 = (np.array(here) * (224, 128, 224, 128)).round().astype(int)
+            if score:
+                rng = self.rng if flicker else np.random.default_rng(1)
+                picture[y0:y1, x0:x1] = rng.uniform(60, 255, (128, 224, 1))[: y1 - y0, : x1 - x0]
+            detections = [Detection(hazard, score, here)] if score else []
+            verdict = self.watch.observe(
+                self.time, picture.clip(0, 255).astype(np.uint8), detections
+            )
+            if verdict.alarms and self.alarm_at is None:
+                self.alarm_at = self.time
+            self.time += 1 / self.fps
+        return verdict
+
+
+@settings(max_examples=15)
+@given(st.floats(3, 30))
+def test_evidence_is_counted_in_seconds_at_any_frame_rate(fps):
+    scene = Scene(fps)
+    scene.play(2, 0.95)
+    assert 0.99 <= scene.alarm_at <= 1.01 + 1 / fps
+
+
+@pytest.mark.parametrize("fps", [1, 0.2])
+def test_a_slow_camera_alarms_but_never_on_two_frames(fps):
+    scene = Scene(fps)
+    assert not scene.play(2 / fps, 0.95).alarms
+    assert scene.play(2 / fps, 0.95).alarms
+
+
+def test_brief_glints_never_add_up():
+    scene = Scene()
+    for _ in range(20):
+        assert not scene.play(0.6, 0.99).alarms
+        scene.play(1)
+
+
+def test_a_lamp_does_not_alarm_and_stops_costing_time():
+    scene = Scene()
+    assert scene.play(1, 0.8, flicker=False).candidate
+    verdict = scene.play(30, 0.8, flicker=False)
+    assert (scene.alarm_at, verdict.candidate) == (None, False)
+
+
+def test_a_rigid_thing_that_moves_is_not_a_flame():
+    def sliding(time):
+        left = (20 + round(time * 20)) / 224
+        return left, 0.5, left + 24 / 224, 0.75
+
+    scene = Scene()
+    scene.play(6, 0.8, box=sliding, flicker=False, room=ROOM * 0 + 30)
+    assert scene.alarm_at is None
+
+
+def test_a_certain_fire_alarms_even_if_nothing_moves():
+    assert Scene().play(8, 0.97, flicker=False).alarms
+
+
+def test_smoke_alarms_without_a_flame():
+    assert [s.hazard for s in Scene().play(5, 0.96, "smoke").alarms] == ["smoke"]
+
+
+@pytest.mark.parametrize(
+    ("sensitivity", "score", "alarms"),
+    [("low", 0.6, False), ("normal", 0.6, True), ("normal", 0.4, False), ("high", 0.4, True)],
+)
+def test_sensitivity_moves_the_threshold(sensitivity, score, alarms):
+    assert bool(Scene(sensitivity=Sensitivity(sensitivity)).play(5, score).alarms) is alarms
+
+
+def test_only_analysed_clear_frames_count_towards_the_end():
+    scene = Scene()
+    scene.play(3, 0.95)
+    assert scene.play(60, room=ROOM * 0 + 128).clear_s == 0, "covered"
+    assert scene.play(60, room=ROOM * 0).clear_s == 0, "black"
+    scene.time += 600
+    assert scene.play(1).clear_s < 4, "an outage"
+    assert scene.play(30).clear_s > 30
+
+
+def test_an_ignored_zone_hides_only_what_stays_inside_it():
+    scene = Scene(zones=[Zone(name="television", kind="ignore", polygon=AROUND)])
+    assert not scene.play(5, 0.95).alarms
+    assert scene.play(3, 0.95, box=(0.3, 0.1, 0.7, 0.8)).alarms
+
+
+class TestExpectedFlames:
+    @pytest.fixture
+    def hob(self):
+        zone = Zone(name="hob", kind="expected_flame", polygon=AROUND)
+        scene = Scene(zones=[zone], usual_areas={"hob": 0.02})
+        verdict = scene.play(10, 0.95)
+        assert (len(verdict.expected), scene.alarm_at) == (1, None)
+        return scene
+
+    def test_smoke_there_is_an_alarm(self, hob):
+        assert hob.play(5, 0.96, "smoke").alarms
+
+    def test_a_flame_that_leaves_the_zone_is_an_alarm(self, hob):
+        assert hob.play(1, 0.95, box=(0.4, 0.25, 0.5, 0.55)).alarms
+
+    def test_a_pan_fire_is_an_alarm(self, hob):
+        assert hob.play(2, 0.95, box=(0.31, 0.41, 0.59, 0.79)).alarms
+
+    def test_a_steady_candle_is_expected_only_where_candles_are_declared(self):
+        candle = (0.5, 0.5, 0.53, 0.58)
+        assert Scene().play(5, 0.95, box=candle).alarms
+        scene = Scene(candles=True)
+        assert scene.play(10, 0.95, box=candle).expected
+        assert scene.alarm_at is None
+        assert scene.play(2, 0.95, box=(0.45, 0.4, 0.58, 0.58)).alarms
