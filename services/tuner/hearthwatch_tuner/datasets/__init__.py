@@ -1,0 +1,1 @@
+"""Readers for labelled stills and clips."""

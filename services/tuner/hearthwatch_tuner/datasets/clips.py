@@ -1,0 +1,70 @@
+"""Lists of labelled clips."""
+
+import re
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from hearthwatch_core.hazards import HAZARDS
+from hearthwatch_tuner.datasets.model import DataError, classes_in_label
+from hearthwatch_tuner.datasets.sheets import read_rows
+
+_COLUMNS = {
+    "path": ("file", "filename", "file_name", "file_path", "clip", "video"),
+    "label": ("class", "hazard"),
+    "onset_s": ("onset", "onset_seconds"),
+    "scene": (),
+    "setting": (),
+}
+_TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d*)?|[.,]\d+) ?(?:s|secs?|seconds?)?")
+_BLANKS = {"", "-", "na", "n/a", "nan", "null", "none", "#n/a"}
+
+
+@dataclass(frozen=True)
+class Clip:
+    path: Path
+    hazards: frozenset[str]
+    onset_s: float = 0.0
+    """When the hazard first shows."""
+    scene: str = ""
+    """Clips of one scene stay on one side of any split."""
+    setting: str = ""
+
+
+def read_clips(path: Path) -> list[Clip]:
+    clips = [_clip(path.parent, *row) for row in read_rows(path, _COLUMNS, ("path", "label"))]
+    if not clips:
+        raise DataError(f"{path} lists no clips")
+    return clips
+
+
+def hazards_in_label(label: str, where: str) -> frozenset[str]:
+    hazards = classes_in_label(label)
+    if not label or not hazards <= set(HAZARDS):
+        raise DataError(f"{where}: the label {label!r} is not fire, smoke, fire+smoke or none")
+    return hazards
+
+
+def _clip(folder: Path, where: str, row: dict[str, str]) -> Clip:
+    name = row.get("path", "")
+    file = folder / name.replace("\\", "/")
+    if not file.is_file():
+        raise DataError(f"{where}: there is no file {name!r}")
+    hazards = hazards_in_label(row.get("label", ""), where)
+    onset_s = _seconds(row.get("onset_s", ""), where) if hazards else 0.0
+    return Clip(file, hazards, onset_s, row.get("scene") or name, row.get("setting", "").lower())
+
+
+def _seconds(text: str, where: str) -> float:
+    if text.lower() in _BLANKS:
+        return 0.0
+    match = _TIME.fullmatch(text.lower())
+    if match is None or re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+        raise DataError(f"{where}: give the onset {text!r} in seconds, as in 3.5 or 1:05")
+    hours, minutes, seconds = (float((part or "0").replace(",", ".")) for part in match.groups())
+    return 3600 * hours + 60 * minutes + seconds
+
+
+def is_held_out(clip: Clip, share: float) -> bool:
+    """Decided by the scene's name alone, so training and calibration agree without a record."""
+    return zlib.crc32(clip.scene.encode()) % 1000 < share * 1000

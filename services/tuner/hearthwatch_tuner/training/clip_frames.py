@@ -1,0 +1,29 @@
+"""Turns labelled clips into training stills, so that the detector knows what video looks like."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from hearthwatch_media.frames import fit_within
+from hearthwatch_media.stills import encode_jpeg
+from hearthwatch_media.video import VideoFile
+from hearthwatch_tuner.datasets.clips import Clip
+from hearthwatch_tuner.datasets.model import Still
+
+_FRAMES_PER_CLIP = 12
+_LEAST_GAP_S = 0.5
+
+
+def extract_frames(clips: list[Clip], classes: tuple[str, ...], folder: Path) -> Iterator[Still]:
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, clip in enumerate(clips):
+        due = clip.onset_s + _LEAST_GAP_S if clip.hazards else 0.0
+        with VideoFile(clip.path) as video:
+            gap = max(_LEAST_GAP_S, (video.declared_seconds or 0) / _FRAMES_PER_CLIP)
+            for frame in video.frames():
+                if frame.time < due:
+                    continue
+                due = frame.time + gap
+                path = folder / f"{number}-{frame.time:.2f}.jpg"
+                path.write_bytes(encode_jpeg(frame.rgb(fit_within(frame.size, 640)), quality=95))
+                labelled = frozenset(() if clip.hazards else classes)
+                yield Still(path, labelled=labelled, unboxed=clip.hazards, source="clips")

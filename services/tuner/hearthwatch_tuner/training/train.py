@@ -1,0 +1,68 @@
+"""From data sets to a model bundle."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+
+from hearthwatch_nets.detector import Detector
+from hearthwatch_nets.export import export_files, load_detector
+from hearthwatch_tuner.datasets.clips import is_held_out, read_clips
+from hearthwatch_tuner.datasets.find import WHOLE, read_stills
+from hearthwatch_tuner.datasets.model import DataError, Stills
+from hearthwatch_tuner.training.clip_frames import extract_frames
+from hearthwatch_tuner.training.loop import Progress, Trainer
+from hearthwatch_vision.bundles import Bundle, open_bundle, write_bundle
+from hearthwatch_vision.recipes import Recipe
+
+
+def train(
+    recipe: Recipe,
+    data: Path,
+    out: Path,
+    *,
+    clips: Sequence[Path] = (),
+    clear: Sequence[Path] = (),
+    start_from: str | None = None,
+    progress: Progress = lambda *_: None,
+) -> Bundle:
+    """Trains on the `train` split of `data`, on frames of `clips`, and on hazard-free `clear`."""
+    work = out / "unfinished"
+    work.mkdir(parents=True, exist_ok=True)
+    stills = _gather(recipe, data, clips, clear, work)
+    torch.manual_seed(recipe.training.seed)
+    detector = _starting_point(recipe, stills.classes, start_from)
+    trained = Trainer(detector, stills, recipe).run(work / "checkpoint.pt", progress)
+    bundle = write_bundle(out, recipe, stills.classes, export_files(trained))
+    shutil.rmtree(work)
+    return bundle
+
+
+def _gather(
+    recipe: Recipe, data: Path, clips: Sequence[Path], clear: Sequence[Path], work: Path
+) -> Stills:
+    stills = read_stills(data, "train", WHOLE)
+    if not any(still.boxes for still in stills.items):
+        raise DataError(f"{data} has no boxes, and a detector needs some to learn from")
+    items = list(stills.items)
+    for path in clear:
+        items += [
+            replace(still, boxes=(), unboxed=frozenset(), labelled=frozenset(stills.classes))
+            for still in read_stills(path, "train", WHOLE).items
+        ]
+    share = recipe.training.held_out_clip_share
+    kept = [clip for path in clips for clip in read_clips(path) if not is_held_out(clip, share)]
+    items += extract_frames(kept, stills.classes, work / "frames")
+    excluded = recipe.training.excluded_sources
+    return Stills(stills.classes, [still for still in items if still.source not in excluded])
+
+
+def _starting_point(recipe: Recipe, classes: tuple[str, ...], start_from: str | None) -> Detector:
+    if start_from is None:
+        return Detector(recipe.network, len(classes), pretrained=True)
+    bundle = open_bundle(start_from)
+    if (bundle.manifest.classes, bundle.manifest.recipe.network) != (classes, recipe.network):
+        raise DataError(f"{start_from} has other classes or another network than this run")
+    return load_detector(bundle)
