@@ -1,0 +1,1 @@
+"""Analyses frames, opens and resolves incidents, and runs scan jobs."""

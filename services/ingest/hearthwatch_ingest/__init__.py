@@ -1,0 +1,1 @@
+"""Reads cameras and puts sampled frames on the frame bus."""

@@ -1,0 +1,81 @@
+"""One camera's thread: connects, samples, and reconnects for ever."""
+
+import random
+import threading
+import time
+from collections.abc import Callable, Generator
+from contextlib import closing
+from urllib.parse import urlsplit
+
+import structlog
+
+from hearthwatch_core.addresses import refuse_link_local, resolve
+from hearthwatch_core.bus import FrameBus, LiveFrame
+from hearthwatch_core.errors import HearthwatchError
+from hearthwatch_ingest.demo import DEMO_URL, demo_frames
+from hearthwatch_media.cameras import Address, camera_frames
+from hearthwatch_media.frames import Frame, Size, fit_within
+from hearthwatch_media.recording import Recording
+from hearthwatch_media.sampling import Sampler
+
+log = structlog.get_logger()
+
+_FIRST_WAIT_S, _LONGEST_WAIT_S = 0.5, 8.0
+_DETAIL_SIDE = 960
+
+
+class CameraWorker(threading.Thread):
+    def __init__(
+        self, camera_id: str, address: Address, bus: FrameBus, input_size: Callable[[Size], Size]
+    ) -> None:
+        super().__init__(name=f"camera-{camera_id}", daemon=True)
+        self.address, self.recording = address, Recording()
+        self.error: str | None = None
+        """Why the link is down. It stays set until a frame arrives."""
+        self._camera_id, self._bus, self._input_size = camera_id, bus, input_size
+        self._stopping = threading.Event()
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def run(self) -> None:
+        wait_s = _FIRST_WAIT_S
+        while not self._stopping.is_set():
+            connected_at = time.monotonic()
+            try:
+                self._read()
+            except HearthwatchError as error:
+                self._failed(str(error))
+            except Exception as error:  # Only the type is kept: the text may quote the password.
+                self._failed(f"the stream failed: {type(error).__name__}")
+            if time.monotonic() - connected_at > 2 * _LONGEST_WAIT_S:
+                wait_s = _FIRST_WAIT_S
+            self._stopping.wait(wait_s * random.uniform(0.7, 1))
+            wait_s = min(2 * wait_s, _LONGEST_WAIT_S)
+
+    def _failed(self, cause: str) -> None:
+        if cause != self.error:
+            log.warning("camera link failed", camera_id=self._camera_id, cause=cause)
+        self.error = cause
+
+    def _read(self) -> None:
+        sampler = Sampler()
+        with closing(self._frames()) as frames:
+            for frame in frames:
+                if self._stopping.is_set():
+                    return
+                self.error = None
+                candidate = self._bus.is_candidate(self._camera_id)
+                if sampler.wants(frame, candidate=candidate):
+                    picture = frame.rgb(self._input_size(frame.size))
+                    detail = frame.rgb(fit_within(frame.size, _DETAIL_SIDE)) if candidate else None
+                    self._bus.publish(LiveFrame(self._camera_id, frame.time, picture, detail))
+
+    def _frames(self) -> Generator[Frame, None, None]:
+        if self.address.url == DEMO_URL:
+            return demo_frames(self.recording.add)
+        try:
+            refuse_link_local(resolve(urlsplit(self.address.url).hostname or ""))
+        except OSError:
+            raise HearthwatchError("the camera's host name is not known") from None
+        return camera_frames(self.address, self.recording.add)
