@@ -1,0 +1,1 @@
+"""Delivers alerts, escalates them, and reports cameras that are not being watched."""

@@ -1,0 +1,1 @@
+"""Ways of reaching a person or a machine, behind the interface in `base`."""

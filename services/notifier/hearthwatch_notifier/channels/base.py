@@ -1,0 +1,86 @@
+"""The interface that every channel implements."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Protocol
+
+from hearthwatch_core.news import IncidentNews, News
+from hearthwatch_core.tables import Kind
+from hearthwatch_core.wording import Words, prompt, word
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str
+    content_type: str
+    read: Callable[[], bytes]
+
+
+@dataclass(frozen=True)
+class Message:
+    id: str
+    """The same on every attempt."""
+    type: str
+    created_at: datetime
+    news: News
+    role: str
+    channel_id: str
+    link: str | None = None
+    """The answer page, if the server has a public address."""
+    attachment: Attachment | None = None
+    earlier: tuple[tuple[str, datetime], ...] = ()
+    """The id and time of this channel's earlier messages about the incident."""
+
+    @property
+    def words(self) -> Words:
+        return word(self.news, self.role)
+
+    def prompt(self, verb: str) -> str:
+        if isinstance(self.news, IncidentNews) and self.words.answerable:
+            return prompt(self.news, self.role, verb)
+        return ""
+
+    @property
+    def links(self) -> dict[str, str]:
+        """`answer`, and for a camera's alarm `snapshot` and `clip`."""
+        if self.link is None or not isinstance(self.news, IncidentNews):
+            return {}
+        pictured = self.news.camera_id and self.news.kind == Kind.ALARM
+        kinds = ("snapshot", "clip") if pictured else ()
+        return {"answer": self.link} | {kind: f"{self.link}/{kind}" for kind in kinds}
+
+    def payload(self) -> dict[str, Any]:
+        """The message for machines, in the Standard Webhooks shape."""
+        words = self.words
+        extra = {"title": words.title, "text": words.text, "links": self.links}
+        return {
+            "type": self.type,
+            "timestamp": self.created_at.isoformat(),
+            "data": self.news.model_dump(mode="json") | extra,
+        }
+
+
+class SendError(Exception):
+    """A failed attempt. The text is stored and shown, so it must hold no secret."""
+
+    def __init__(
+        self,
+        cause: str,
+        *,
+        permanent: bool = False,
+        disable: bool = False,
+        retry_after_s: float = 0.0,
+    ) -> None:
+        super().__init__(cause)
+        self.permanent, self.disable = permanent or disable, disable
+        self.retry_after_s = retry_after_s
+
+
+class Sender(Protocol):
+    async def __call__(self, channel: Any, message: Message, /) -> str | None:
+        """Sends one message to a channel, given as its settings from `hearthwatch_core.channels`.
+
+        Returns None once it is delivered, or a carrier's id if the carrier will say so later.
+        Raises `SendError` otherwise. It must not block the event loop.
+        """

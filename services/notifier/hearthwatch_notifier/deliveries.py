@@ -1,0 +1,174 @@
+"""The outbox as the dispatcher sees it: claim what is due, then record how it went."""
+
+import random
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+
+import structlog
+from pydantic import TypeAdapter
+from sqlalchemy import exists, select, update
+from sqlalchemy.orm import Session, aliased, joinedload
+
+from hearthwatch_core import media
+from hearthwatch_core.channels import ChannelSettings, parse_channel
+from hearthwatch_core.context import Context
+from hearthwatch_core.escalation import Reason
+from hearthwatch_core.news import IncidentNews, News
+from hearthwatch_core.tables import Attempt, Channel, Delivery, Event, new_id
+from hearthwatch_notifier.channels.base import Attachment, Message, SendError
+
+log = structlog.get_logger()
+
+CLAIM_S = 4.0
+"""Renewed while an attempt is in flight, so a killed notifier's work is soon taken over."""
+_GIVE_UP_S = 24 * 3600
+_LONGEST_RETRY_AFTER_S = 600.0
+_parse_news = TypeAdapter[News](News).validate_python
+
+
+@dataclass(frozen=True)
+class Job:
+    attempt_id: str
+    channel: ChannelSettings
+    message: Message
+
+
+@dataclass(frozen=True)
+class Outcome:
+    job: Job
+    at: float
+    receipt: str | None = None
+    error: SendError | None = None
+
+
+def retry_delay(attempts: int, age_s: float) -> float:
+    """1, 2, 4 and 8 s, then every 15 s while the news is fresh, then every few minutes."""
+    ceiling = 15 if age_s < 900 else 300
+    return min(2.0 ** min(attempts - 1, 10), ceiling) * random.uniform(0.75, 1)
+
+
+def claim(context: Context, now: float, limit: int, busy: Collection[str]) -> list[Job]:
+    """Takes the oldest pending delivery of each channel and topic, where it is due."""
+    earlier = aliased(Delivery)
+    blocked = exists().where(
+        earlier.channel_id == Delivery.channel_id,
+        earlier.topic == Delivery.topic,
+        earlier.id < Delivery.id,
+        earlier.status == "pending",
+    )
+    due = select(Delivery).where(Delivery.due_at <= now, Delivery.id.not_in(busy), ~blocked)
+    with context.database.reading() as session:
+        if not session.scalar(select(due.exists())):
+            return []
+    due = due.order_by(Delivery.attempt_count, Delivery.id).limit(limit)
+    due = due.options(
+        joinedload(Delivery.event), joinedload(Delivery.channel).joinedload(Channel.contact)
+    )
+    with context.database.writing() as session:
+        deliveries = session.scalars(due.with_for_update(of=Delivery, skip_locked=True)).all()
+        builder, jobs = _Builder(context, session), []
+        with session.no_autoflush:
+            for delivery in deliveries:
+                channel = delivery.channel
+                if channel is None or channel.disabled:
+                    delivery.status, delivery.due_at = "cancelled", None
+                    continue
+                delivery.due_at = now + CLAIM_S
+                delivery.attempt_count += 1
+                attempt = Attempt(id=new_id(), delivery_id=delivery.id, created_at=now)
+                session.add(attempt)
+                message = builder.message(delivery, channel)
+                jobs.append(Job(attempt.id, parse_channel(channel.settings), message))
+    return jobs
+
+
+def renew(context: Context, now: float, ids: Collection[str]) -> None:
+    with context.database.writing() as session:
+        held = update(Delivery).where(Delivery.id.in_(ids), Delivery.status == "pending")
+        session.execute(held.values(due_at=now + CLAIM_S))
+
+
+def record(context: Context, outcomes: Collection[Outcome]) -> None:
+    by_attempt = {outcome.job.attempt_id: outcome for outcome in outcomes}
+    query = select(Attempt, Delivery).join(Delivery).where(Attempt.id.in_(by_attempt))
+    query = query.options(joinedload(Delivery.channel)).with_for_update(of=Delivery)
+    with context.database.writing() as session:
+        for attempt, delivery in session.execute(query).all():
+            outcome = by_attempt[attempt.id]
+            error = outcome.error
+            attempt.finished_at, attempt.error = outcome.at, str(error) if error else None
+            if delivery.channel and not outcome.receipt:
+                delivery.channel.last_error = attempt.error
+                delivery.channel.disabled |= bool(error and error.disable)
+            if error is None:
+                delivery.status = "sent" if outcome.receipt else "delivered"
+                delivery.due_at, delivery.receipt = None, outcome.receipt
+            elif delivery.status == "pending":
+                _retry_or_fail(delivery, error, outcome.at)
+
+
+def _retry_or_fail(delivery: Delivery, error: SendError, now: float) -> None:
+    age_s = now - delivery.created_at
+    if error.permanent or age_s > _GIVE_UP_S:
+        delivery.status, delivery.due_at = "failed", None
+    else:
+        asked_s = min(error.retry_after_s, _LONGEST_RETRY_AFTER_S)
+        delivery.due_at = now + max(asked_s, retry_delay(delivery.attempt_count, age_s))
+    log.warning(
+        "delivery failed",
+        topic=delivery.topic,
+        delivery_id=delivery.id,
+        channel=delivery.channel_type,
+        cause=str(error),
+        will_retry=delivery.due_at is not None,
+    )
+
+
+class _Builder:
+    """Builds messages, reading what they share only once."""
+
+    def __init__(self, context: Context, session: Session) -> None:
+        self._context, self._session = context, session
+        self._shared: dict[Event, tuple[News, Attachment | None]] = {}
+
+    def message(self, delivery: Delivery, channel: Channel) -> Message:
+        event = delivery.event
+        if event not in self._shared:
+            news = _parse_news(event.data)
+            self._shared[event] = news, self._attachment(news)
+        news, attachment = self._shared[event]
+        return Message(
+            id=delivery.id,
+            type=delivery.type,
+            created_at=_moment(delivery.created_at),
+            news=news,
+            role=channel.contact.role,
+            channel_id=channel.id,
+            link=self._context.links.to(delivery.id) if event.incident_id else None,
+            attachment=attachment,
+            earlier=self._earlier(delivery) if channel.type == "cap" and event.incident_id else (),
+        )
+
+    def _attachment(self, news: News) -> Attachment | None:
+        if not isinstance(news, IncidentNews):
+            return None
+        is_clip = news.reason is Reason.CLIP
+        stored = media.latest(self._session, news.id, "clip" if is_clip else "snapshot")
+        if stored is None:
+            return None
+        name = "clip.mp4" if is_clip else "snapshot.jpg"
+        read = partial(self._context.storage.get, stored.key)
+        return Attachment(name, media.content_type(stored), read)
+
+    def _earlier(self, delivery: Delivery) -> tuple[tuple[str, datetime], ...]:
+        query = select(Delivery.id, Delivery.created_at).filter_by(
+            channel_id=delivery.channel_id, topic=delivery.topic, status="delivered"
+        )
+        rows = self._session.execute(query.order_by(Delivery.id))
+        return tuple((id_, _moment(at)) for id_, at in rows)
+
+
+def _moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)

@@ -1,0 +1,137 @@
+"""Sends due deliveries, each in a task of its own, so that a slow channel delays no other."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from prometheus_client import Counter
+
+from hearthwatch_core.context import Context
+from hearthwatch_core.loops import Loop
+from hearthwatch_notifier import deliveries
+from hearthwatch_notifier.channels.apprise import Emails, push
+from hearthwatch_notifier.channels.base import Sender, SendError
+from hearthwatch_notifier.channels.cap import CapPosts
+from hearthwatch_notifier.channels.mqtt import Brokers, Subscriber
+from hearthwatch_notifier.channels.speaker import Speech
+from hearthwatch_notifier.channels.twilio import Twilio
+from hearthwatch_notifier.channels.webhook import Webhooks
+from hearthwatch_notifier.deliveries import Job, Outcome
+from hearthwatch_notifier.sensors import subscribers
+
+T = TypeVar("T")
+
+_MOST_IN_FLIGHT = 500
+"""Under the usual limit of 1,024 open files."""
+_POLL_S = 0.5
+_ATTEMPT_S = {"speaker": 180.0, "push": 60.0, "email": 60.0}
+_USUAL_ATTEMPT_S = 25.0
+
+
+def senders(context: Context, brokers: Brokers) -> dict[str, Sender]:
+    webhooks, twilio = Webhooks(context.settings), Twilio(context.settings)
+    return {
+        "webhook": webhooks,
+        "cap": CapPosts(webhooks),
+        "sms": twilio.text,
+        "voice": twilio.call,
+        "push": push,
+        "email": Emails(context.settings),
+        "mqtt": brokers,
+        "speaker": Speech(context.settings),
+    }
+
+
+class Dispatcher:
+    def __init__(self, context: Context) -> None:
+        self._context, self._brokers = context, Brokers()
+        self._senders = senders(context, self._brokers)
+        self._events = asyncio.new_event_loop()
+        # Blocking channels get a thread each, and the database one that they cannot use up.
+        self._events.set_default_executor(ThreadPoolExecutor(_MOST_IN_FLIGHT, "channel"))
+        self._database = ThreadPoolExecutor(1, "outbox")
+        self._work = asyncio.Event()
+        self._in_flight: dict[str, asyncio.Task[None]] = {}
+        self._finished: list[Outcome] = []
+        self._tended_at = 0.0
+        self._attempts = Counter(
+            "hearthwatch_delivery_attempts",
+            "Attempts to deliver a message",
+            ["channel", "outcome"],
+            registry=context.metrics,
+        )
+        context.database.on_outbox.append(self._wake)
+
+    def loops(self) -> list[Loop]:
+        return [
+            Loop(
+                "deliveries", lambda: self._events.run_until_complete(self._round()), 0, self._close
+            )
+        ]
+
+    def _wake(self) -> None:
+        with suppress(RuntimeError):  # Closed already. The next notifier finds the rows.
+            self._events.call_soon_threadsafe(self._work.set)
+
+    async def _round(self) -> None:
+        self._work.clear()
+        if time.monotonic() - self._tended_at >= 1:
+            await self._tend()
+        await self._record()
+        room = _MOST_IN_FLIGHT - len(self._in_flight)
+        busy = list(self._in_flight)
+        for job in await self._query(deliveries.claim, self._context, time.time(), room, busy):
+            self._in_flight[job.message.id] = asyncio.create_task(self._attempt(job))
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._work.wait(), _POLL_S)
+
+    async def _tend(self) -> None:
+        self._tended_at = time.monotonic()
+        if self._in_flight:
+            await self._query(deliveries.renew, self._context, time.time(), list(self._in_flight))
+        self._brokers.sync(await self._query(self._subscribers))
+
+    def _subscribers(self) -> dict[str, Subscriber]:
+        with self._context.database.reading() as session:
+            return subscribers(session)
+
+    async def _record(self) -> None:
+        if outcomes := list(self._finished):
+            await self._query(deliveries.record, self._context, outcomes)
+            del self._finished[: len(outcomes)]
+            for outcome in outcomes:
+                del self._in_flight[outcome.job.message.id]
+
+    async def _attempt(self, job: Job) -> None:
+        kind, receipt, error = job.channel.type, None, None
+        try:
+            async with asyncio.timeout(_ATTEMPT_S.get(kind, _USUAL_ATTEMPT_S)):
+                receipt = await self._senders[kind](job.channel, job.message)
+        except SendError as failure:
+            error = failure
+        except Exception as failure:  # Only the type is kept: the text may quote a secret.
+            error = SendError(f"the attempt failed ({type(failure).__name__})")
+        self._attempts.labels(kind, "failed" if error else "ok").inc()
+        self._finished.append(Outcome(job, time.time(), receipt, error))
+        # Outcomes are recorded in batches, which leaves the processor to the attempts under way.
+        self._events.call_later(0.05, self._work.set)
+
+    async def _query(self, function: Callable[..., T], *arguments: Any) -> T:
+        return await self._events.run_in_executor(self._database, function, *arguments)
+
+    def _close(self) -> None:
+        self._events.run_until_complete(self._drain())
+        self._events.close()
+        self._database.shutdown()
+
+    async def _drain(self) -> None:
+        if self._in_flight:
+            await asyncio.wait(self._in_flight.values(), timeout=2)
+        await self._record()
+        others = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in others:
+            task.cancel()
+        await asyncio.gather(*others, return_exceptions=True)

@@ -1,0 +1,44 @@
+"""Reads what each MQTT channel's sensors should show."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session, joinedload
+
+from hearthwatch_core.channels import Mqtt
+from hearthwatch_core.outbox import covers
+from hearthwatch_core.tables import Camera, Channel, Incident, Kind, State
+from hearthwatch_notifier.channels.mqtt import CameraSensors, Subscriber
+
+
+def subscribers(session: Session) -> dict[str, Subscriber]:
+    query = select(Channel).filter_by(type="mqtt", disabled=False)
+    channels = session.scalars(query.options(joinedload(Channel.contact))).all()
+    if not channels:
+        return {}
+    # A drill must not set off the house's automations.
+    alarms = select(Incident.camera_id, Incident.hazard).where(
+        Incident.resolved_at.is_(None),
+        Incident.kind == Kind.ALARM,
+        Incident.state != State.DISMISSED,
+        ~Incident.drill,
+    )
+    hazards = dict(session.execute(alarms).all())
+    cameras = session.scalars(select(Camera).order_by(Camera.id)).all()
+
+    def sensors(camera: Camera) -> CameraSensors:
+        problem = "problem" if camera.reported_fault or not camera.enabled else None
+        on = frozenset(filter(None, (hazards.get(camera.id), problem)))
+        return CameraSensors(camera.id, camera.name, on)
+
+    return {
+        channel.id: Subscriber(
+            Mqtt.model_validate(channel.settings),
+            channel.contact.home_id,
+            tuple(
+                sensors(camera)
+                for camera in cameras
+                if camera.home_id == channel.contact.home_id
+                and covers(channel.contact, camera.place)
+            ),
+        )
+        for channel in channels
+    }

@@ -1,0 +1,174 @@
+import json
+import time
+
+import pytest
+import standardwebhooks
+from sqlalchemy.exc import DatabaseError
+
+from hearthwatch_core.answers import Answer
+from hearthwatch_core.loops import running
+from hearthwatch_core.tables import Attempt, Channel, Delivery, Incident
+from hearthwatch_notifier import deliveries
+from hearthwatch_notifier.service import Notifier
+from support.home import AWKWARD, Household
+from support.mqtt import Listener
+from support.receivers import Receiver
+from support.servers import wait_for
+
+
+def notifying(home):
+    return running(Notifier(home.context).loops(), home.context.pulses)
+
+
+def webhook(receiver):
+    return {"type": "webhook", "url": receiver.url}
+
+
+def statuses(home):
+    return [delivery.status for delivery in home.all(Delivery)]
+
+
+@pytest.fixture
+def quick_retries(monkeypatch):
+    monkeypatch.setattr(deliveries, "retry_delay", lambda *_: 0.01)
+
+
+def test_retries_keep_the_id_and_body_and_every_attempt_is_recorded(home, receiver, quick_retries):
+    answers = iter([500, 429, 200])
+    receiver.answer = lambda _: (next(answers), {}, b"")
+    secret = home.contact("family", webhook(receiver)).channels[0].settings["secret"]
+    incident = home.sight(home.camera())
+    with notifying(home):
+        wait_for(lambda: statuses(home) == ["delivered"])
+    assert len({(r.headers["webhook-id"], r.body) for r in receiver.requests}) == 1
+    payload = standardwebhooks.Webhook(secret).verify(
+        receiver.requests[2].body, receiver.requests[2].headers
+    )
+    assert (payload["type"], payload["data"]["id"]) == ("incident.opened", incident.id)
+    assert [attempt.error for attempt in home.all(Attempt)] == ["HTTP 500", "HTTP 429", None]
+    assert home.all(Channel)[0].last_error is None
+
+
+def test_retry_after_is_honoured(home, receiver):
+    receiver.answer = lambda _: (429, {"Retry-After": "120"}, b"")
+    home.contact("family", webhook(receiver))
+    home.sight(home.camera())
+    with notifying(home):
+        (attempt,) = wait_for(lambda: [a for a in home.all(Attempt) if a.error])
+    assert home.all(Delivery)[0].due_at == pytest.approx(attempt.finished_at + 120, abs=0.01)
+
+
+def test_gone_disables_the_channel_and_the_home_is_warned(home, receiver, client):
+    receiver.answer = lambda _: (410, {}, b"")
+    home.contact("family", webhook(receiver))
+    home.sight(home.camera())
+    with notifying(home):
+        wait_for(lambda: statuses(home) == ["failed"])
+    assert home.all(Channel)[0].disabled
+    assert "no working contact" in client.get("/homes/default").json()["warnings"][0]
+
+
+def test_the_address_is_checked_again_at_each_attempt(home, receiver):
+    home.contact("family", webhook(receiver))
+    home.context.settings.webhook_allow = []
+    home.sight(home.camera())
+    with notifying(home):
+        assert "HEARTHWATCH_WEBHOOK_ALLOW" in wait_for(lambda: home.all(Channel)[0].last_error)
+    assert receiver.requests == []
+
+
+def test_channels_that_hang_hold_up_no_other(make_context, receiver):
+    home = Household(make_context())
+    with Receiver() as stuck:
+        stuck.answer = stuck.hang
+        for _ in range(20):
+            home.contact(
+                "family",
+                webhook(stuck),
+                {"type": "push", "url": stuck.url.replace("http", "json") + "?rto=60"},
+            )
+        home.contact("family", webhook(receiver))
+        home.sight(home.camera())
+        with notifying(home):
+            wait_for(lambda: receiver.requests and len(stuck.requests) == 40)
+            assert [a.error for a in home.all(Attempt) if a.error] == []
+            stuck.closing.set()
+
+
+def test_a_channel_gets_an_incidents_messages_in_order(home, receiver, quick_retries):
+    receiver.answer = lambda _: (500 if len(receiver.requests) < 3 else 200, {}, b"")
+    home.contact("family", webhook(receiver))
+    home.resolve(home.sight(home.camera()))
+    with notifying(home):
+        wait_for(lambda: statuses(home) == ["delivered"] * 2)
+    assert [r.json["type"] for r in receiver.requests] == ["incident.opened"] * 3 + [
+        "incident.resolved"
+    ]
+
+
+def test_a_timer_that_fell_due_while_the_notifier_was_down_fires(home, receiver):
+    home.contact("responder", webhook(receiver))
+    home.now -= 61
+    home.sight(home.camera())
+    with notifying(home):
+        assert wait_for(lambda: receiver.requests)[0].json["data"]["reason"] == "unanswered"
+
+
+def test_without_a_public_address_replies_and_receipts_are_polled(make_context, twilio):
+    home = Household(make_context(**twilio.settings))
+    home.contact("family", {"type": "sms", "phone": "+12025550101"})
+    twilio.text_from("+12025550101", "2", at=time.time() - 120)
+    incident = home.sight(home.camera())
+    with notifying(home):
+        wait_for(lambda: statuses(home) == ["sent"])
+        assert "http" not in twilio.sent[0]["Body"]
+        twilio.sent[0]["status"] = "delivered"
+        twilio.text_from("+12025550101", "1")
+        wait_for(lambda: home.get(incident).answered_by and statuses(home) == ["delivered"])
+    assert home.get(incident).state == "acknowledged"
+
+
+def test_home_assistant_discovers_the_camera_and_follows_its_state(make_context, mosquitto):
+    home = Household(make_context())
+    family = home.contact("family", {"type": "mqtt", "host": "127.0.0.1", "port": mosquitto.port})
+    camera = home.camera(AWKWARD)
+    discovery = f"homeassistant/binary_sensor/hearthwatch_{camera.id}/fire/config"
+    with Listener(mosquitto.port) as assistant:
+        with notifying(home):
+            config = json.loads(assistant.wait(discovery))
+            assert config["device"]["name"] == AWKWARD
+            assistant.wait(config["availability_topic"], "online")
+            assistant.wait(config["state_topic"], "OFF")
+            incident = home.sight(camera)
+            assistant.wait(config["state_topic"], "ON")
+            home.answer(incident, Answer.DISMISS, family)
+            assistant.wait(config["state_topic"], "OFF")
+            del assistant.last[discovery]
+            assistant.client.publish("homeassistant/status", "online")
+            assistant.wait(discovery)
+            mosquitto.kill()
+            del assistant.last[discovery]
+            mosquitto.start()
+            assistant.wait(discovery)
+        assistant.wait(config["availability_topic"], "offline")
+    assert all(
+        topic.replace("/", "").replace("_", "").isalnum() and topic.isascii()
+        for topic in assistant.last
+    )
+    assert home.all(Incident)[0].state == "dismissed"
+
+
+def test_the_heartbeat_goes_out_only_while_alerts_could(make_context, receiver, monkeypatch):
+    context = make_context(heartbeat_url=f"{receiver.url}/ping", heartbeat_interval_s=1e-6)
+    notifier = Notifier(context)
+    notifier.heartbeat()
+    assert len(receiver.requests) == 1
+    with monkeypatch.context() as patch:
+        patch.setattr(context.pulses, "stalled", lambda: ["deliveries"])
+        notifier.heartbeat()
+    context.database.engine.dispose()
+    for file in context.settings.data.glob("hearthwatch.db*"):
+        file.write_bytes(b"ruined" * 1000)
+    with pytest.raises(DatabaseError):
+        notifier.heartbeat()
+    assert len(receiver.requests) == 1
