@@ -1,0 +1,1 @@
+"""The REST interface and web pages, a folder per feature."""

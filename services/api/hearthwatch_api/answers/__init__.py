@@ -1,0 +1,1 @@
+"""Answers that arrive without a key: signed links, and Twilio's callbacks."""

@@ -1,0 +1,100 @@
+"""The page behind a signed link. GET only shows, so a link preview answers nothing."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Form
+from fastapi.responses import FileResponse, HTMLResponse
+from jinja2 import Environment, PackageLoader
+from sqlalchemy.orm import Session
+
+from hearthwatch_api.access import AppContext
+from hearthwatch_api.incidents.files import PRIVATE, media_response
+from hearthwatch_core import media
+from hearthwatch_core.answers import Answer, answer, choices
+from hearthwatch_core.context import Context
+from hearthwatch_core.errors import ForbiddenError, HearthwatchError
+from hearthwatch_core.outbox import covers, present_news
+from hearthwatch_core.tables import Contact, Delivery, Incident, Role, State
+from hearthwatch_core.wording import CONFIRMATIONS, label, word
+
+router = APIRouter(prefix="/a", include_in_schema=False)
+
+_PAGE = Environment(loader=PackageLoader(__package__, ""), autoescape=True).get_template(
+    "page.html"
+)
+_POLICY = (
+    "default-src 'none'; img-src 'self'; media-src 'self'; style-src 'unsafe-inline';"
+    " form-action 'self'; frame-ancestors 'none'"
+)
+
+
+def open_link(
+    context: Context, session: Session, token: str, *, lock: bool = False
+) -> tuple[Incident, Contact]:
+    """Checked at each use, so removing a contact or a room from them ends their links."""
+    delivery = session.get(Delivery, context.links.delivery_id(token))
+    contact = session.get(Contact, delivery.contact_id) if delivery else None
+    incident = session.get(Incident, delivery.topic, with_for_update=lock) if delivery else None
+    if contact is None or incident is None or not covers(contact, incident.room):
+        raise ForbiddenError("This link is no longer valid.")
+    return incident, contact
+
+
+@router.get("/{token}")
+def show(token: str, context: AppContext) -> HTMLResponse:
+    try:
+        with context.database.reading() as session:
+            return _page(token, *open_link(context, session, token))
+    except HearthwatchError as error:
+        return _refusal(error)
+
+
+@router.post("/{token}")
+def act(token: str, said: Annotated[Answer, Form()], context: AppContext) -> HTMLResponse:
+    try:
+        with context.incidents() as incidents:
+            incident, contact = open_link(context, incidents.session, token, lock=True)
+            if said not in choices(contact.role, incident.kind).values():
+                raise ForbiddenError("That answer is not one of those offered.")
+            answer(incidents, incident, said, contact.name, contact)
+            return _page(token, incident, contact, CONFIRMATIONS[said])
+    except HearthwatchError as error:
+        return _refusal(error)
+
+
+@router.get("/{token}/{kind}")
+def show_media(token: str, kind: Literal["snapshot", "clip"], context: AppContext) -> FileResponse:
+    with context.database.reading() as session:
+        incident, _ = open_link(context, session, token)
+        return media_response(context, media.latest(session, incident.id, kind))
+
+
+def _page(token: str, incident: Incident, contact: Contact, confirmation: str = "") -> HTMLResponse:
+    offered = list(choices(contact.role, incident.kind).values())
+    if incident.state == State.DISMISSED or contact.id in incident.safe_contacts:
+        offered = [said for said in offered if said is Answer.HELP]
+    elif incident.answered_at:
+        offered = [said for said in offered if said is not Answer.ACKNOWLEDGE]
+    words = word(present_news(incident), contact.role)
+    return _render(
+        200,
+        title=words.title,
+        text=words.text,
+        urgent=words.urgent,
+        confirmation=confirmation,
+        buttons=[(said, label(said, contact.role, incident.kind)) for said in offered],
+        token=token,
+        media={stored.kind for stored in incident.media},
+        pictures_first=contact.role != Role.RESIDENT,
+    )
+
+
+def _refusal(error: HearthwatchError) -> HTMLResponse:
+    advice = "If you think that someone is in danger, call the emergency services."
+    return _render(error.status, title=str(error), text=advice)
+
+
+def _render(status: int, **values: object) -> HTMLResponse:
+    return HTMLResponse(
+        _PAGE.render(values), status, PRIVATE | {"Content-Security-Policy": _POLICY}
+    )

@@ -1,0 +1,71 @@
+"""What Twilio posts: replies, key presses and delivery receipts. Each must be signed."""
+
+import time
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Request, Response
+from twilio.request_validator import RequestValidator
+from twilio.twiml import TwiML
+from twilio.twiml.messaging_response import MessagingResponse
+from twilio.twiml.voice_response import VoiceResponse
+
+from hearthwatch_api.access import AppContext
+from hearthwatch_api.answers.links import open_link
+from hearthwatch_core.answers import answer, choices
+from hearthwatch_core.errors import ForbiddenError
+from hearthwatch_core.outbox import present_news
+from hearthwatch_core.receipts import take_receipt
+from hearthwatch_core.replies import take_reply
+from hearthwatch_core.wording import CONFIRMATIONS, prompt
+
+router = APIRouter(include_in_schema=False)
+
+
+async def _signed_form(request: Request, context: AppContext) -> dict[str, str]:
+    """Twilio signs the public address, which behind a tunnel is not the one that was asked for."""
+    query = f"?{request.url.query}" if request.url.query else ""
+    url, token = context.settings.link(request.url.path + query), context.settings.twilio_auth_token
+    form = await request.form(max_files=0)
+    signature = request.headers.get("x-twilio-signature", "")
+    if not (
+        url and token and RequestValidator(token.get_secret_value()).validate(url, form, signature)
+    ):
+        raise ForbiddenError("the request is not signed by Twilio")
+    return {name: str(value) for name, value in form.items()}
+
+
+SignedForm = Annotated[dict[str, str], Depends(_signed_form)]
+
+
+def _xml(document: TwiML) -> Response:
+    return Response(str(document), media_type="text/xml")
+
+
+@router.post("/twilio/sms")
+def reply(form: SignedForm, context: AppContext) -> Response:
+    with context.incidents() as incidents:
+        sid, sender, text = (form.get(name, "") for name in ("MessageSid", "From", "Body"))
+        take_reply(incidents, sid, sender, text, incidents.now)
+    return _xml(MessagingResponse())
+
+
+@router.post("/twilio/status", status_code=204)
+def receipt(form: SignedForm, context: AppContext) -> None:
+    sid = form.get("MessageSid") or form.get("CallSid", "")
+    status = form.get("MessageStatus") or form.get("CallStatus", "")
+    with context.database.writing() as session:
+        take_receipt(session, sid, status, form.get("ErrorCode"), time.time())
+
+
+@router.post("/a/{token}/key")
+def key_press(token: str, form: SignedForm, context: AppContext) -> Response:
+    response = VoiceResponse()
+    with context.incidents() as incidents:
+        incident, contact = open_link(context, incidents.session, token, lock=True)
+        if said := choices(contact.role, incident.kind).get(form.get("Digits", "")):
+            answer(incidents, incident, said, contact.name, contact)
+            response.say(CONFIRMATIONS[said])
+        else:
+            gather = response.gather(num_digits=1, action=context.settings.link(f"/a/{token}/key"))
+            gather.say(prompt(present_news(incident), contact.role, "Press"), loop=2)
+    return _xml(response)

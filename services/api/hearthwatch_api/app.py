@@ -1,0 +1,39 @@
+"""Puts the features together."""
+
+from importlib.metadata import version
+
+from fastapi import APIRouter, Depends, FastAPI
+from limits.storage import MemoryStorage
+from limits.strategies import MovingWindowRateLimiter
+
+from hearthwatch_api.access import authenticate
+from hearthwatch_api.answers import links, twilio
+from hearthwatch_api.body_limit import BodyLimit
+from hearthwatch_api.cameras import routes as cameras
+from hearthwatch_api.contacts import routes as contacts
+from hearthwatch_api.drills import routes as drills
+from hearthwatch_api.events import routes as events
+from hearthwatch_api.homes import routes as homes
+from hearthwatch_api.incidents import routes as incidents
+from hearthwatch_api.keys import routes as keys
+from hearthwatch_api.monitoring import routes as monitoring
+from hearthwatch_api.problems import handle_errors
+from hearthwatch_api.scans import routes as scans
+from hearthwatch_core.context import Context
+
+
+def create_app(context: Context) -> FastAPI:
+    # FastAPI's documentation pages load scripts from another site, so only the schema is served.
+    app = FastAPI(
+        title="Hearthwatch", version=version("hearthwatch"), docs_url=None, redoc_url=None
+    )
+    app.state.context = context
+    app.state.limiter = MovingWindowRateLimiter(MemoryStorage())
+    api = APIRouter(prefix="/api/v1", dependencies=[Depends(authenticate)])
+    for feature in (homes, keys, cameras, contacts, incidents, events, drills, scans):
+        api.include_router(feature.router)
+    for router in (api, links.router, twilio.router, monitoring.router):
+        app.include_router(router)
+    app.add_middleware(BodyLimit, larger={"/api/v1/scans": context.settings.max_upload_mb * 2**20})
+    handle_errors(app)
+    return app

@@ -1,0 +1,83 @@
+from typing import Any
+
+from fastapi import APIRouter
+
+from hearthwatch_api.access import AppContext, Authenticated
+from hearthwatch_api.cameras import urls
+from hearthwatch_api.cameras.schemas import CameraChange, CameraView, NewCamera
+from hearthwatch_api.shapes import Page, Paging, PathId, QueryId, assign, changes, within_quota
+from hearthwatch_core.tables import Camera
+
+router = APIRouter(prefix="/cameras", tags=["cameras"])
+
+_MAX_PER_HOME = 1000
+_LINK = ("url", "username", "password", "transport", "verify_tls", "enabled")
+
+
+def _with_login_apart(values: dict[str, Any]) -> dict[str, Any]:
+    """A login in the URL moves to its own fields, unless those are given too."""
+    if "url" in values:
+        parsed = urls.parse(values["url"])
+        values["url"] = parsed.url
+        if parsed.username is not None:
+            values["username"] = values.get("username") or parsed.username
+            values["password"] = values.get("password") or parsed.password
+    return values
+
+
+@router.post("", status_code=201)
+def add_camera(body: NewCamera, caller: Authenticated, context: AppContext) -> CameraView:
+    values = _with_login_apart(body.model_dump(mode="json", exclude={"home_id"}))
+    with context.database.writing() as session:
+        home = caller.home(session, body.home_id)
+        within_quota(session, caller.rows(Camera, home.id), _MAX_PER_HOME, "cameras in a home")
+        camera = Camera(home=home, **values)
+        session.add(camera)
+        session.flush()
+        return CameraView.of(camera)
+
+
+@router.get("")
+def list_cameras(
+    caller: Authenticated, context: AppContext, paging: Paging, home_id: QueryId = None
+) -> Page[CameraView]:
+    with context.database.reading() as session:
+        return paging.of(session, caller.rows(Camera, home_id), CameraView.of)
+
+
+@router.get("/{camera_id}")
+def get_camera(camera_id: PathId, caller: Authenticated, context: AppContext) -> CameraView:
+    with context.database.reading() as session:
+        return CameraView.of(caller.get(session, Camera, camera_id))
+
+
+@router.patch("/{camera_id}")
+def change_camera(
+    camera_id: PathId,
+    body: CameraChange,
+    caller: Authenticated,
+    context: AppContext,
+) -> CameraView:
+    """Sending `zones`, even unchanged, ties them to the present view and ends their suspension."""
+    values = _with_login_apart(changes(body))
+    with context.incidents() as incidents:
+        camera = caller.get(incidents.session, Camera, camera_id, lock=True)
+        if any(name in values and values[name] != getattr(camera, name) for name in _LINK):
+            camera.started_at, camera.link_error = incidents.now, None
+        if "zones" in values:
+            kept = {zone["name"] for zone in values["zones"] if zone in camera.zones}
+            usual = camera.usual_flame_areas
+            camera.usual_flame_areas = {name: usual[name] for name in kept & usual.keys()}
+            camera.zone_view, camera.zones_suspended = None, False
+        assign(camera, values)
+        if not camera.enabled:
+            incidents.camera_removed(camera)
+        return CameraView.of(camera)
+
+
+@router.delete("/{camera_id}", status_code=204)
+def remove_camera(camera_id: PathId, caller: Authenticated, context: AppContext) -> None:
+    with context.incidents() as incidents:
+        camera = caller.get(incidents.session, Camera, camera_id, lock=True)
+        incidents.camera_removed(camera)
+        incidents.session.delete(camera)

@@ -1,0 +1,66 @@
+import time
+from datetime import datetime
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field
+
+from hearthwatch_api.cameras.urls import shown
+from hearthwatch_api.shapes import Body, Id, View, all_optional
+from hearthwatch_core import camera_health
+from hearthwatch_core.hazards import Sensitivity
+from hearthwatch_core.tables import Camera
+from hearthwatch_core.text import Name
+from hearthwatch_core.zones import Zone
+
+Credential = Annotated[str, Field(max_length=100, pattern=r"^[^\x00-\x1f]*$")]
+
+
+def _named_apart(zones: list[Zone]) -> list[Zone]:
+    if len({zone.name for zone in zones}) < len(zones):
+        raise ValueError("each zone needs a name of its own")
+    return zones
+
+
+class CameraFields(Body):
+    name: Name
+    url: str = Field(max_length=1000)
+    room: Name | None = None
+    username: Credential | None = None
+    password: Credential | None = None
+    transport: Literal["auto", "tcp", "udp"] = "auto"
+    verify_tls: bool = False
+    sensitivity: Sensitivity = Sensitivity.NORMAL
+    enabled: bool = True
+    zones: Annotated[list[Zone], Field(max_length=32), AfterValidator(_named_apart)] = []
+
+
+class NewCamera(CameraFields):
+    home_id: Id | None = None
+
+
+CameraChange = all_optional(CameraFields, "CameraChange")
+
+
+class CameraView(View):
+    id: str
+    home_id: str
+    name: str
+    room: str | None
+    url: Annotated[str, AfterValidator(shown)]
+    username: str | None
+    transport: str
+    verify_tls: bool
+    sensitivity: str
+    enabled: bool
+    drill: bool
+    zones: list[Zone]
+    zones_suspended: bool
+    status: str = ""
+    error: str | None = Field(validation_alias="link_error")
+    analysed_at: datetime | None
+
+    @classmethod
+    def of(cls, camera: Camera) -> Self:
+        view = cls.model_validate(camera)
+        view.status = camera_health.status(camera, time.time())
+        return view

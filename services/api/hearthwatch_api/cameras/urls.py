@@ -1,0 +1,61 @@
+"""Camera addresses as people paste them, and as they may be shown."""
+
+import re
+from contextlib import suppress
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
+
+from hearthwatch_core.addresses import refuse_link_local, resolve
+from hearthwatch_core.errors import HearthwatchError
+
+_URL = re.compile(r"(rtsps?|https?)://(?:(.*)@)?([^@]+)", re.IGNORECASE | re.DOTALL)
+# Some makes put the password in the query, and some in the path.
+_SECRET_VALUE = re.compile(
+    r"((?:pass|pwd|pw|pas|psw|token|secret|key|auth|sig)[a-z]*=).*?(?=&[\w.-]+=|$)", re.IGNORECASE
+)
+HIDDEN = "***"
+
+
+class Parsed(NamedTuple):
+    url: str
+    username: str | None
+    password: str | None
+
+
+def parse(typed: str) -> Parsed:
+    """Separates the login from the address. A password may hold `@ : / # %` unescaped."""
+    match = _URL.fullmatch(typed.strip())
+    if match is None:
+        raise HearthwatchError("url must start with rtsp://, rtsps://, http:// or https://")
+    scheme, login, rest = match.groups()
+    if login and "/" in login and ":" not in login.partition("/")[0]:
+        login, rest = None, f"{login}@{rest}"  # The @ is in the path.
+    elif login and re.match(r"(?:[^/]*@)?(?:[\w-]+\.)+[\w-]+(?::\d+)?[/?]", login):
+        raise HearthwatchError(
+            "url has an @ that may end a password or be part of the path: give the login as"
+            " username and password, and write an @ in the path as %40"
+        )
+    url = f"{scheme.lower()}://{rest.replace('#', '%23')}"
+    _check(url)
+    if not login:
+        return Parsed(url, None, None)
+    username, _, password = login.partition(":")
+    return Parsed(url, unquote(username), unquote(password))
+
+
+def _check(url: str) -> None:
+    if HIDDEN in url:
+        raise HearthwatchError(f"url has {HIDDEN} in place of a password: give the real one")
+    try:
+        parts = urlsplit(url)
+        valid = parts.hostname and parts.port != 0 and url.isprintable() and " " not in url
+    except ValueError:
+        valid = False
+    if not valid:
+        raise HearthwatchError("url needs a host, a port from 1 to 65535 if any, and no spaces")
+    with suppress(OSError):  # A name that is not known yet is checked at each connection.
+        refuse_link_local(resolve(parts.hostname or ""))
+
+
+def shown(url: str) -> str:
+    return _SECRET_VALUE.sub(rf"\1{HIDDEN}", url)

@@ -1,0 +1,93 @@
+from fastapi import APIRouter
+from sqlalchemy import select
+from sqlalchemy.orm import selectinload
+
+from hearthwatch_api.access import AppContext, Authenticated
+from hearthwatch_api.contacts.schemas import (
+    MAX_CHANNELS,
+    ChannelView,
+    ContactChange,
+    ContactView,
+    NewContact,
+)
+from hearthwatch_api.contacts.vetting import vetted
+from hearthwatch_api.shapes import Page, Paging, PathId, QueryId, assign, changes, within_quota
+from hearthwatch_core.channels import ChannelSettings
+from hearthwatch_core.errors import NotFoundError
+from hearthwatch_core.tables import Channel, Contact
+
+router = APIRouter(prefix="/contacts", tags=["contacts"])
+
+_MAX_PER_HOME = 1000
+
+
+@router.post("", status_code=201)
+def add_contact(body: NewContact, caller: Authenticated, context: AppContext) -> ContactView:
+    """The answer shows each webhook's `secret` once."""
+    channels = [vetted(channel, caller, context.settings) for channel in body.channels]
+    with context.database.writing() as session:
+        home = caller.home(session, body.home_id)
+        within_quota(session, caller.rows(Contact, home.id), _MAX_PER_HOME, "contacts in a home")
+        values = body.model_dump(mode="json", exclude={"home_id", "channels"})
+        contact = Contact(home_id=home.id, channels=channels, **values)
+        session.add(contact)
+        session.flush()
+        return ContactView.of(contact, with_secrets=True)
+
+
+@router.get("")
+def list_contacts(
+    caller: Authenticated, context: AppContext, paging: Paging, home_id: QueryId = None
+) -> Page[ContactView]:
+    query = caller.rows(Contact, home_id).options(selectinload(Contact.channels))
+    with context.database.reading() as session:
+        return paging.of(session, query, ContactView.of)
+
+
+@router.get("/{contact_id}")
+def get_contact(contact_id: PathId, caller: Authenticated, context: AppContext) -> ContactView:
+    with context.database.reading() as session:
+        return ContactView.of(caller.get(session, Contact, contact_id))
+
+
+@router.patch("/{contact_id}")
+def change_contact(
+    contact_id: PathId,
+    body: ContactChange,
+    caller: Authenticated,
+    context: AppContext,
+) -> ContactView:
+    with context.database.writing() as session:
+        contact = caller.get(session, Contact, contact_id)
+        assign(contact, changes(body))
+        return ContactView.of(contact)
+
+
+@router.delete("/{contact_id}", status_code=204)
+def remove_contact(contact_id: PathId, caller: Authenticated, context: AppContext) -> None:
+    with context.database.writing() as session:
+        session.delete(caller.get(session, Contact, contact_id))
+
+
+@router.post("/{contact_id}/channels", status_code=201)
+def add_channel(
+    contact_id: PathId, body: ChannelSettings, caller: Authenticated, context: AppContext
+) -> ChannelView:
+    channel = vetted(body, caller, context.settings)
+    with context.database.writing() as session:
+        contact = caller.get(session, Contact, contact_id)
+        existing = select(Channel).filter_by(contact_id=contact.id)
+        within_quota(session, existing, MAX_CHANNELS, "channels for a contact")
+        contact.channels.append(channel)
+        return ChannelView.of(channel, with_secret=True)
+
+
+@router.delete("/{contact_id}/channels/{channel_id}", status_code=204)
+def remove_channel(
+    contact_id: PathId, channel_id: PathId, caller: Authenticated, context: AppContext
+) -> None:
+    with context.database.writing() as session:
+        contact = caller.get(session, Contact, contact_id)
+        if channel_id not in [channel.id for channel in contact.channels]:
+            raise NotFoundError("the contact has no channel with this id")
+        contact.channels = [channel for channel in contact.channels if channel.id != channel_id]

@@ -1,0 +1,76 @@
+from typing import Self
+from urllib.parse import urlsplit
+
+from pydantic import Field
+
+from hearthwatch_api.shapes import Body, Id, View, all_optional
+from hearthwatch_core.channels import ChannelSettings
+from hearthwatch_core.tables import Channel, Contact, Role
+from hearthwatch_core.text import Name
+
+MAX_CHANNELS = 20
+
+
+class ContactFields(Body):
+    name: Name
+    role: Role
+    rooms: list[Name] = Field([], max_length=200)
+
+
+class NewContact(ContactFields):
+    home_id: Id | None = None
+    channels: list[ChannelSettings] = Field([], max_length=MAX_CHANNELS)
+
+
+ContactChange = all_optional(ContactFields, "ContactChange")
+
+
+class ChannelView(View):
+    id: str
+    type: str
+    target: str
+    """Enough to tell channels apart. A URL's path and login can be secrets, and are left out."""
+    disabled: bool
+    last_error: str | None
+    secret: str | None = Field(None, exclude_if=lambda secret: secret is None)
+
+    @classmethod
+    def of(cls, channel: Channel, *, with_secret: bool = False) -> Self:
+        return cls(
+            id=channel.id,
+            type=channel.type,
+            target=_target(channel),
+            disabled=channel.disabled,
+            last_error=channel.last_error,
+            secret=channel.settings.get("secret") if with_secret else None,
+        )
+
+
+def _target(channel: Channel) -> str:
+    settings = channel.settings
+    if channel.type == "push":
+        return str(settings["url"]).partition(":")[0]
+    if "url" in settings:
+        parts = urlsplit(settings["url"])
+        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+    return str(settings.get("phone") or settings.get("address") or settings.get("host") or "")
+
+
+class ContactView(View):
+    id: str
+    home_id: str
+    name: str
+    role: str
+    rooms: list[str]
+    channels: list[ChannelView]
+
+    @classmethod
+    def of(cls, contact: Contact, *, with_secrets: bool = False) -> Self:
+        return cls(
+            id=contact.id,
+            home_id=contact.home_id,
+            name=contact.name,
+            role=contact.role,
+            rooms=contact.rooms,
+            channels=[ChannelView.of(c, with_secret=with_secrets) for c in contact.channels],
+        )

@@ -1,0 +1,64 @@
+"""Checks a channel when it is added, so that a mistake shows now and not during a fire."""
+
+import shlex
+import shutil
+from contextlib import suppress
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from hearthwatch_api.access import Caller
+from hearthwatch_core.addresses import permitted, refuse_link_local, resolve
+from hearthwatch_core.channels import (
+    Cap,
+    ChannelSettings,
+    Email,
+    Mqtt,
+    Push,
+    Sms,
+    Speaker,
+    Voice,
+    Webhook,
+)
+from hearthwatch_core.errors import HearthwatchError
+from hearthwatch_core.phones import to_e164
+from hearthwatch_core.settings import Settings
+from hearthwatch_core.tables import Channel, new_id
+
+
+def vetted(channel: ChannelSettings, caller: Caller, settings: Settings) -> Channel:
+    if channel.admin_only:
+        caller.require_admin(f"add a {channel.type} channel")
+    phone = None
+    match channel:
+        case Webhook() | Cap():
+            with suppress(OSError):  # A name that is not known yet is checked at each attempt.
+                host = urlsplit(str(channel.url)).hostname or ""
+                permitted(resolve(host), settings.webhook_allow)
+        case Sms() | Voice():
+            phone = to_e164(channel.phone, settings)
+            channel = channel.model_copy(update={"phone": phone})
+            if settings.twilio_auth_token is None:
+                raise HearthwatchError(
+                    "texts and calls need HEARTHWATCH_TWILIO_ACCOUNT_SID, _AUTH_TOKEN and _FROM"
+                )
+        case Email() if settings.smtp_url is None:
+            raise HearthwatchError("e-mail needs HEARTHWATCH_SMTP_URL")
+        case Push():
+            _check_apprise_url(channel.url)
+        case Mqtt():
+            with suppress(OSError):
+                refuse_link_local(resolve(channel.host))
+        case Speaker() if not shutil.which(program := shlex.split(settings.speaker_command)[0]):
+            raise HearthwatchError(f"speech needs {program}, which is not installed on the server")
+    values = channel.model_dump(mode="json")
+    return Channel(id=new_id(), type=channel.type, settings=values, phone=phone, disabled=False)
+
+
+def _check_apprise_url(url: str) -> None:
+    import apprise  # Slow to load, and most homes do without it.
+
+    service = apprise.Apprise.instantiate(url)
+    if service is None:
+        raise HearthwatchError("url is not one that Apprise knows, such as ntfys://ntfy.sh/TOPIC")
+    with suppress(ValueError):  # Only a literal address: for some services the "host" is a token.
+        refuse_link_local([ip_address(str(service.host).strip("[]"))])

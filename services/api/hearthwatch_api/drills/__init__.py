@@ -1,0 +1,1 @@
+"""Marked tests through the real channels."""

@@ -1,0 +1,100 @@
+from datetime import UTC, datetime
+
+import limits
+from fastapi import APIRouter, Request
+from pydantic import BaseModel, Field
+from sqlalchemy import select
+from sqlalchemy.orm import Session, selectinload
+
+from hearthwatch_api.access import AppContext, Authenticated
+from hearthwatch_api.incidents.schemas import DeliveryView
+from hearthwatch_api.shapes import Body, Id, PathId
+from hearthwatch_core import readiness
+from hearthwatch_core.errors import NotFoundError, TooManyRequestsError
+from hearthwatch_core.tables import Contact, Delivery, Incident, Kind, Role, State
+
+router = APIRouter(prefix="/drills", tags=["drills"])
+
+_RATE = limits.parse("10/minute")
+
+
+class NewDrill(Body):
+    home_id: Id | None = None
+    roles: list[Role] = Field(list(Role), min_length=1, max_length=3)
+
+
+class ContactReport(BaseModel):
+    id: str
+    name: str
+    role: str
+    reached: bool
+    """A channel delivered it. For a call, that may have been to voicemail."""
+    confirmed: bool
+    """The person answered."""
+    deliveries: list[DeliveryView]
+
+
+class DrillReport(BaseModel):
+    id: str
+    home_id: str
+    started_at: datetime
+    finished: bool
+    contacts: list[ContactReport]
+    warnings: list[str]
+
+
+@router.post("", status_code=202)
+def start_drill(
+    request: Request, caller: Authenticated, context: AppContext, body: NewDrill | None = None
+) -> DrillReport:
+    drill = body or NewDrill()
+    with context.incidents() as incidents:
+        home = caller.home(incidents.session, drill.home_id)
+        if not request.app.state.limiter.hit(_RATE, "drills", home.id):
+            raise TooManyRequestsError(f"a home can hold at most {_RATE.amount} drills a minute")
+        incident = incidents.open(
+            home,
+            Kind.TEST,
+            "test",
+            only=lambda channel: channel.contact.role in drill.roles,
+            drill=True,
+            state=State.RESOLVED,
+            resolved_at=incidents.now,
+        )
+        return _report(incidents.session, incident)
+
+
+@router.get("/{drill_id}")
+def get_drill(drill_id: PathId, caller: Authenticated, context: AppContext) -> DrillReport:
+    with context.database.reading() as session:
+        incident = session.scalar(caller.rows(Incident).filter_by(id=drill_id, kind=Kind.TEST))
+        if incident is None:
+            raise NotFoundError("there is no drill with this id")
+        return _report(session, incident)
+
+
+def _report(session: Session, drill: Incident) -> DrillReport:
+    query = select(Delivery).filter_by(topic=drill.id).options(selectinload(Delivery.attempts))
+    deliveries = session.scalars(query.order_by(Delivery.id)).all()
+    contacts = []
+    for contact in session.scalars(select(Contact).filter_by(home_id=drill.home_id)):
+        theirs = [DeliveryView.model_validate(d) for d in deliveries if d.contact_id == contact.id]
+        confirmed = contact.id in drill.safe_contacts
+        contacts.append(
+            ContactReport(
+                id=contact.id,
+                name=contact.name,
+                role=contact.role,
+                reached=confirmed or any(delivery.status == "delivered" for delivery in theirs),
+                confirmed=confirmed,
+                deliveries=theirs,
+            )
+        )
+    return DrillReport(
+        id=drill.id,
+        home_id=drill.home_id,
+        started_at=datetime.fromtimestamp(drill.created_at, UTC),
+        finished=not any(delivery.status in ("pending", "sent") for delivery in deliveries),
+        contacts=contacts,
+        warnings=readiness.warnings(session, drill.home_id),
+    )

@@ -1,0 +1,1 @@
+"""Homes and their alerting policy."""

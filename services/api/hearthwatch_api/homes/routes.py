@@ -1,0 +1,89 @@
+from functools import partial
+
+from fastapi import APIRouter
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from hearthwatch_api.access import AppContext, Authenticated
+from hearthwatch_api.homes.schemas import HomeChange, HomeView, NewHome
+from hearthwatch_api.incidents.routes import answerer
+from hearthwatch_api.incidents.schemas import Answerer, IncidentView
+from hearthwatch_api.shapes import Page, Paging, PathId, assign, changes
+from hearthwatch_core import readiness
+from hearthwatch_core.answers import ask_for_help
+from hearthwatch_core.errors import ConflictError
+from hearthwatch_core.tables import DEFAULT_HOME, Camera, Home, Incident, Media
+
+router = APIRouter(prefix="/homes", tags=["homes"])
+
+
+def _view(session: Session, home: Home) -> HomeView:
+    view = HomeView.model_validate(home)
+    view.warnings = readiness.warnings(session, home.id)
+    return view
+
+
+@router.post("", status_code=201)
+def add_home(body: NewHome, caller: Authenticated, context: AppContext) -> HomeView:
+    caller.require_admin("add a home")
+    with context.database.writing() as session:
+        home = Home(**body.model_dump())
+        session.add(home)
+        session.flush()
+        return _view(session, home)
+
+
+@router.get("")
+def list_homes(caller: Authenticated, context: AppContext, paging: Paging) -> Page[HomeView]:
+    query = select(Home).filter_by(id=caller.home_id) if caller.home_id else select(Home)
+    with context.database.reading() as session:
+        return paging.of(session, query, partial(_view, session))
+
+
+@router.get("/{home_id}")
+def get_home(home_id: PathId, caller: Authenticated, context: AppContext) -> HomeView:
+    with context.database.reading() as session:
+        return _view(session, caller.home(session, home_id))
+
+
+@router.patch("/{home_id}")
+def change_home(
+    home_id: PathId,
+    body: HomeChange,
+    caller: Authenticated,
+    context: AppContext,
+) -> HomeView:
+    with context.incidents() as incidents:
+        home = caller.home(incidents.session, home_id)
+        assign(home, changes(body))
+        timed = caller.rows(Incident, home.id).where(Incident.due_at.is_not(None))
+        for incident in incidents.session.scalars(timed.with_for_update()).all():
+            incidents.schedule(incident)
+        return _view(incidents.session, home)
+
+
+@router.delete("/{home_id}", status_code=204)
+def remove_home(home_id: PathId, caller: Authenticated, context: AppContext) -> None:
+    """Deletes its contacts, keys, incidents and media too."""
+    caller.require_admin("remove a home")
+    with context.database.writing() as session:
+        home = caller.home(session, home_id)
+        if home.id == DEFAULT_HOME:
+            raise ConflictError("the default home cannot be removed")
+        if session.scalar(caller.rows(Camera, home.id).limit(1)):
+            raise ConflictError("remove the home's cameras first")
+        keys = session.scalars(select(Media.key).filter_by(home_id=home.id)).all()
+        session.delete(home)
+    for key in keys:
+        context.storage.delete(key)
+
+
+@router.post("/{home_id}/help", status_code=201)
+def call_for_help(
+    home_id: PathId, caller: Authenticated, context: AppContext, body: Answerer | None = None
+) -> IncidentView:
+    """ "I need help": alerts everyone at once, with or without a fire."""
+    with context.incidents() as incidents:
+        home = caller.home(incidents.session, home_id)
+        name, _ = answerer(incidents.session, body, home.id, "The resident")
+        return IncidentView.of(ask_for_help(incidents, home, name))

@@ -1,0 +1,1 @@
+"""Incidents, their pictures and who was told."""

@@ -1,0 +1,101 @@
+from typing import Literal
+
+from fastapi import APIRouter
+from fastapi.responses import FileResponse
+from sqlalchemy import select
+from sqlalchemy.orm import Session, selectinload
+
+from hearthwatch_api.access import AppContext, Authenticated, Caller
+from hearthwatch_api.incidents.files import media_response
+from hearthwatch_api.incidents.schemas import Answerer, DeliveryView, IncidentView
+from hearthwatch_api.shapes import Page, Paging, PathId, QueryId
+from hearthwatch_core import media
+from hearthwatch_core.answers import Answer, answer
+from hearthwatch_core.errors import ForbiddenError
+from hearthwatch_core.outbox import covers
+from hearthwatch_core.tables import Contact, Delivery, Incident, Kind, Media, State
+
+router = APIRouter(prefix="/incidents", tags=["incidents"])
+
+
+def answerer(
+    session: Session, body: Answerer | None, home_id: str, otherwise: str
+) -> tuple[str, Contact | None]:
+    if body and body.contact_id:
+        contact = Caller(otherwise, home_id).get(session, Contact, body.contact_id)
+        return contact.name, contact
+    return (body and body.name) or otherwise, None
+
+
+@router.get("")
+def list_incidents(
+    caller: Authenticated,
+    context: AppContext,
+    paging: Paging,
+    home_id: QueryId = None,
+    camera_id: QueryId = None,
+    state: State | None = None,
+    kind: Kind | None = None,
+) -> Page[IncidentView]:
+    """Alarms and calls for help, unless `kind` asks for notices or tests."""
+    filters = {k: v for k, v in {"camera_id": camera_id, "state": state}.items() if v}
+    query = caller.rows(Incident, home_id).filter_by(**filters)
+    query = query.where(Incident.kind.in_([kind] if kind else [Kind.ALARM, Kind.HELP]))
+    with context.database.reading() as session:
+        return paging.of(session, query.options(selectinload(Incident.media)), IncidentView.of)
+
+
+@router.get("/{incident_id}")
+def get_incident(incident_id: PathId, caller: Authenticated, context: AppContext) -> IncidentView:
+    with context.database.reading() as session:
+        return IncidentView.of(caller.get(session, Incident, incident_id))
+
+
+@router.post("/{incident_id}/{said}")
+def answer_incident(
+    incident_id: PathId,
+    said: Answer,
+    caller: Authenticated,
+    context: AppContext,
+    body: Answerer | None = None,
+) -> IncidentView:
+    with context.incidents() as incidents:
+        incident = caller.get(incidents.session, Incident, incident_id, lock=True)
+        name, contact = answerer(incidents.session, body, incident.home_id, caller.name)
+        if contact and not covers(contact, incident.room):
+            raise ForbiddenError("this contact is limited to other rooms")
+        answer(incidents, incident, said, name, contact)
+        return IncidentView.of(incident)
+
+
+@router.get("/{incident_id}/deliveries")
+def list_deliveries(
+    incident_id: PathId, caller: Authenticated, context: AppContext, paging: Paging
+) -> Page[DeliveryView]:
+    """Who was told, with every attempt."""
+    with context.database.reading() as session:
+        incident = caller.get(session, Incident, incident_id)
+        query = select(Delivery).filter_by(topic=incident.id)
+        query = query.options(selectinload(Delivery.attempts))
+        return paging.of(session, query, DeliveryView.model_validate)
+
+
+@router.get("/{incident_id}/examples/{media_id}", response_class=FileResponse)
+def get_example(
+    incident_id: PathId, media_id: PathId, caller: Authenticated, context: AppContext
+) -> FileResponse:
+    query = caller.rows(Media).filter_by(id=media_id, incident_id=incident_id, kind="example")
+    with context.database.reading() as session:
+        return media_response(context, session.scalar(query))
+
+
+@router.get("/{incident_id}/{kind}", response_class=FileResponse)
+def get_media(
+    incident_id: PathId,
+    kind: Literal["snapshot", "clip"],
+    caller: Authenticated,
+    context: AppContext,
+) -> FileResponse:
+    with context.database.reading() as session:
+        incident = caller.get(session, Incident, incident_id)
+        return media_response(context, media.latest(session, incident.id, kind))

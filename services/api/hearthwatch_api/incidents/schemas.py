@@ -1,0 +1,69 @@
+from datetime import datetime
+from typing import Self
+
+from pydantic import Field
+
+from hearthwatch_api.shapes import Body, Id, View
+from hearthwatch_core.tables import Incident
+from hearthwatch_core.text import Name
+
+
+class Answerer(Body):
+    """Who is answering. With neither field, the key's name is used."""
+
+    contact_id: Id | None = None
+    name: Name | None = None
+
+
+class IncidentView(View):
+    id: str
+    home_id: str
+    kind: str
+    hazard: str
+    state: str
+    drill: bool
+    camera_id: str | None
+    scan_id: str | None
+    room: str | None
+    zone: str | None
+    confidence: float | None
+    box: list[float] | None
+    opened_at: datetime = Field(validation_alias="created_at")
+    last_seen_at: datetime | None
+    answered_at: datetime | None
+    answered_by: str | None
+    resolved_at: datetime | None
+    camera_lost: bool
+    snapshot_url: str | None = None
+    clip_url: str | None = None
+    example_urls: list[str] = []
+
+    @classmethod
+    def of(cls, incident: Incident) -> Self:
+        view = cls.model_validate(incident)
+        base = f"/api/v1/incidents/{incident.id}"
+        kinds = {media.kind for media in incident.media}
+        view.snapshot_url = f"{base}/snapshot" if "snapshot" in kinds else None
+        view.clip_url = f"{base}/clip" if "clip" in kinds else None
+        view.example_urls = [
+            f"{base}/examples/{m.id}" for m in incident.media if m.kind == "example"
+        ]
+        return view
+
+
+class AttemptView(View):
+    started_at: datetime = Field(validation_alias="created_at")
+    finished_at: datetime | None
+    error: str | None
+
+
+class DeliveryView(View):
+    id: str
+    type: str
+    contact_id: str
+    contact_name: str
+    channel_id: str | None
+    channel_type: str
+    status: str
+    created_at: datetime
+    attempts: list[AttemptView]

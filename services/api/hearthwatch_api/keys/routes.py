@@ -1,0 +1,65 @@
+import time
+from datetime import datetime
+
+from fastapi import APIRouter, Depends
+from sqlalchemy import select
+
+from hearthwatch_api.access import AppContext, Authenticated
+from hearthwatch_api.shapes import Body, Id, Page, Paging, PathId, View
+from hearthwatch_core.errors import ConflictError, HearthwatchError, NotFoundError
+from hearthwatch_core.keys import create_key, live_admin_keys
+from hearthwatch_core.tables import Key
+from hearthwatch_core.text import Name
+
+
+def _admin(caller: Authenticated) -> None:
+    caller.require_admin("manage keys")
+
+
+router = APIRouter(prefix="/keys", tags=["keys"], dependencies=[Depends(_admin)])
+
+
+class NewKey(Body):
+    name: Name
+    home_id: Id | None = None
+    admin: bool = False
+
+
+class KeyView(View):
+    id: str
+    name: str
+    home_id: str | None
+    created_at: datetime
+    revoked_at: datetime | None
+
+
+class CreatedKey(KeyView):
+    key: str
+
+
+@router.post("", status_code=201)
+def add_key(body: NewKey, caller: Authenticated, context: AppContext) -> CreatedKey:
+    """The answer shows the key once."""
+    if body.admin == bool(body.home_id):
+        raise HearthwatchError('give either "home_id" or "admin": true')
+    with context.database.writing() as session:
+        home_id = None if body.admin else caller.home(session, body.home_id).id
+        key, secret = create_key(session, body.name, home_id)
+        return CreatedKey(key=secret, **KeyView.model_validate(key).model_dump())
+
+
+@router.get("")
+def list_keys(context: AppContext, paging: Paging) -> Page[KeyView]:
+    with context.database.reading() as session:
+        return paging.of(session, select(Key), KeyView.model_validate)
+
+
+@router.delete("/{key_id}", status_code=204)
+def revoke_key(key_id: PathId, context: AppContext) -> None:
+    with context.database.writing() as session:
+        key = session.get(Key, key_id)
+        if key is None:
+            raise NotFoundError("there is no key with this id")
+        if context.settings.api_key is None and live_admin_keys(session) == [key]:
+            raise ConflictError("this is the last admin key: make another first")
+        key.revoked_at = key.revoked_at or time.time()

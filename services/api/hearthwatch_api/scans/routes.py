@@ -1,0 +1,90 @@
+from datetime import datetime
+
+from fastapi import APIRouter, Request
+from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
+from starlette.concurrency import run_in_threadpool
+
+from hearthwatch_api.access import AppContext, Authenticated, Caller
+from hearthwatch_api.scans.upload import Upload
+from hearthwatch_api.shapes import Body, Id, Page, Paging, PathId, QueryId, View, within_quota
+from hearthwatch_core.context import Context
+from hearthwatch_core.tables import ScanJob, new_id
+from hearthwatch_vision.results import ScanResult
+
+router = APIRouter(prefix="/scans", tags=["scans"])
+
+_MAX_WAITING = 1000
+
+
+class ScanOptions(Body):
+    alert: bool = False
+    home_id: Id | None = None
+
+
+class ScanView(View):
+    id: str
+    home_id: str
+    filename: str
+    alert: bool
+    status: str
+    progress: float
+    created_at: datetime
+    result: ScanResult | None
+
+
+def _form_schema() -> dict[str, object]:
+    schema = ScanOptions.model_json_schema()
+    schema["required"] = ["file"]
+    schema["properties"]["file"] = {"type": "string", "format": "binary"}
+    return {
+        "requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}
+    }
+
+
+@router.post("", status_code=202, openapi_extra=_form_schema())
+async def add_scan(request: Request, caller: Authenticated, context: AppContext) -> ScanView:
+    """Queues a video or still. It alerts nobody unless the form has `alert=true`."""
+    key, queued = f"uploads/{new_id()}", None
+    try:
+        with context.storage.create(key) as target:
+            upload = Upload(context.storage, target)
+            await upload.receive(request)
+        options = _options({**request.query_params, **upload.fields})
+        job = ScanJob(filename=upload.filename, key=key, alert=options.alert)
+        queued = await run_in_threadpool(_queue, context, caller, job, options.home_id)
+    finally:
+        if queued is None:
+            context.storage.delete(key)
+    return queued
+
+
+def _options(fields: dict[str, str]) -> ScanOptions:
+    try:
+        return ScanOptions.model_validate(fields)
+    except ValidationError as error:
+        raise RequestValidationError(error.errors()) from None
+
+
+def _queue(context: Context, caller: Caller, job: ScanJob, home_id: str | None) -> ScanView:
+    with context.database.writing() as session:
+        job.home_id = caller.home(session, home_id).id
+        waiting = caller.rows(ScanJob, job.home_id).filter_by(status="queued")
+        within_quota(session, waiting, _MAX_WAITING, "waiting scans in a home")
+        session.add(job)
+        session.flush()
+        return ScanView.model_validate(job)
+
+
+@router.get("")
+def list_scans(
+    caller: Authenticated, context: AppContext, paging: Paging, home_id: QueryId = None
+) -> Page[ScanView]:
+    with context.database.reading() as session:
+        return paging.of(session, caller.rows(ScanJob, home_id), ScanView.model_validate)
+
+
+@router.get("/{scan_id}")
+def get_scan(scan_id: PathId, caller: Authenticated, context: AppContext) -> ScanView:
+    with context.database.reading() as session:
+        return ScanView.model_validate(caller.get(session, ScanJob, scan_id))

@@ -1,0 +1,112 @@
+import time
+
+import pytest
+
+from hearthwatch_core import media
+from hearthwatch_core.tables import Delivery, Incident
+from support.home import AWKWARD
+from support.twilio import signature
+
+PUBLIC, PHONE = "https://watch.example", "+12025550101"
+
+
+@pytest.fixture
+def context(make_context, database_url, twilio):
+    return make_context(database_url=database_url, public_url=PUBLIC, **twilio.settings)
+
+
+@pytest.fixture
+def family(home):
+    return home.contact("family", {"type": "sms", "phone": PHONE})
+
+
+@pytest.fixture
+def fire(home, family):
+    return home.sight(home.camera(AWKWARD))
+
+
+@pytest.fixture
+def link(home, fire, client):
+    """The family's link, for a visitor with no key."""
+    del client.headers["Authorization"]
+    return home.context.links.to(home.deliver()[0].id)
+
+
+def from_twilio(client, url, **form):
+    """Arrives as a tunnel passes it on: at another address than the one that was signed."""
+    headers = {"X-Twilio-Signature": signature(url, form)}
+    return client.post(url.replace(PUBLIC, "http://127.0.0.1"), data=form, headers=headers)
+
+
+@pytest.mark.parametrize(
+    ("action", "state"), [("acknowledge", "acknowledged"), ("dismiss", "dismissed")]
+)
+def test_by_rest(client, fire, action, state):
+    answered = client.post(f"/incidents/{fire.id}/{action}").json()
+    assert (answered["state"], answered["answered_by"]) == (state, "The operator")
+    assert client.get("/incidents", params={"state": state}).json()["items"] == [answered]
+
+
+def test_opening_a_link_answers_nothing_and_posting_does(home, client, fire, link):
+    page = client.get(link, params={"said": "dismiss"})
+    assert "I am on it" in page.text
+    assert "<b>" not in page.text
+    assert home.get(fire).state == "open"
+    assert "False alarm" in client.post(link, data={"said": "dismiss"}).text
+    assert (home.get(fire).state, home.get(fire).answered_by) == ("dismissed", "family")
+
+
+def test_a_link_fails_once_altered_or_expired(client, link, monkeypatch):
+    assert client.post(link.replace("/a/", "/a/0"), data={"said": "dismiss"}).status_code == 403
+    tomorrow = time.time() + 25 * 3600
+    monkeypatch.setattr(time, "time", lambda: tomorrow)
+    assert "expired" in client.get(link).text
+
+
+def test_a_links_pictures_end_with_the_contacts_right_to_the_room(home, client, family, fire, link):
+    assert client.get(f"{link}/clip").status_code == 404
+    stored = media.store(home.context, home.id, "clip", b"0123456789")
+    stored.incident_id = fire.id
+    home.add(stored)
+    assert client.get(f"{link}/clip", headers={"Range": "bytes=2-4"}).content == b"234"
+    home.change(family, rooms=["attic"])
+    assert {client.get(url).status_code for url in (link, f"{link}/clip")} == {403}
+
+
+def test_a_residents_link_offers_safe_and_help_only(home, client):
+    home.contact("resident")
+    home.sight(home.camera())
+    link = home.context.links.to(home.deliver()[0].id)
+    assert client.post(link, data={"said": "dismiss"}).status_code == 403
+    assert "I need help" in client.post(link, data={"said": "safe"}).text
+    client.post(link, data={"said": "help"})
+    assert [(i.hazard, i.state) for i in home.all(Incident)] == [("fire", "open"), ("help", "open")]
+
+
+def test_by_key_press(home, client, fire, link):
+    assert "<Gather" in from_twilio(client, f"{link}/key", Digits="7", CallSid="CA1").text
+    assert home.get(fire).state == "open"
+    assert "Thank you" in from_twilio(client, f"{link}/key", Digits="1", CallSid="CA1").text
+    assert home.get(fire).state == "acknowledged"
+
+
+def test_by_text_only_when_twilio_signed_it(home, client, fire, link):
+    form = {"MessageSid": "SM1", "From": PHONE, "Body": "2", "Unknown": "台"}
+    forged = {"X-Twilio-Signature": signature(f"{PUBLIC}/twilio/sms", form | {"Body": "1"})}
+    for headers in ({}, forged):
+        assert client.post(f"{PUBLIC}/twilio/sms", data=form, headers=headers).status_code == 403
+    assert home.get(fire).state == "open"
+    assert from_twilio(client, f"{PUBLIC}/twilio/sms", **form).status_code == 200
+    assert home.get(fire).state == "dismissed"
+
+
+@pytest.mark.parametrize(
+    ("statuses", "final"),
+    [(["delivered", "sent"], "delivered"), (["sent", "undelivered", "queued"], "failed")],
+)
+def test_receipts_may_come_out_of_order(home, client, fire, statuses, final):
+    (delivery,) = home.all(Delivery)
+    home.change(delivery, status="sent", receipt="SM1", due_at=None)
+    for status in statuses:
+        from_twilio(client, f"{PUBLIC}/twilio/status", MessageSid="SM1", MessageStatus=status)
+    assert client.get(f"/incidents/{fire.id}/deliveries").json()["items"][0]["status"] == final
