@@ -1,0 +1,6 @@
+"""Hearthwatch watches cameras and video for fire and smoke."""
+
+from hearthwatch.scanning import scan
+from hearthwatch_core.errors import HearthwatchError
+
+__all__ = ["HearthwatchError", "scan"]

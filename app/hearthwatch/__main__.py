@@ -1,0 +1,3 @@
+from hearthwatch.cli import main
+
+main()

@@ -1,0 +1,114 @@
+"""The whole product, as a process, with real servers."""
+
+import csv
+import io
+import re
+import signal
+import subprocess
+
+import av
+import standardwebhooks
+
+from support.footage import Publisher
+from support.servers import Serve, free_port, wait_for
+
+
+def real_clip(data, note):
+    with (data / "video/train.csv").open() as rows:
+        return (
+            data
+            / "video"
+            / next(row["path"] for row in csv.DictReader(rows) if row["note"] == note)
+        )
+
+
+def statuses(server):
+    return {camera["name"]: camera["status"] for camera in server.items("/cameras")}
+
+
+def test_a_real_fire_over_rtsp_gives_one_signed_alert_and_a_quiet_room_none(
+    tmp_path, data, rtsp, receiver, database_url
+):
+    with (
+        Serve(tmp_path, database_url=database_url or "") as server,
+        Publisher(rtsp.url("locked"), real_clip(data, "object burning on a table")),
+        Publisher(rtsp.url("quiet"), real_clip(data, "red bag in office")),
+    ):
+        secret = server.add_webhook(receiver.url)
+        server.create("/cameras", name="quiet", url=rtsp.url("quiet"))
+        server.create("/cameras", name="dead", url=f"rtsp://admin:hunter2@127.0.0.1:{free_port()}/")
+        wait_for(lambda: statuses(server) == {"quiet": "watching", "dead": "offline"})
+        login = {"username": "admin", "password": rtsp.PASSWORD}
+        camera = server.create("/cameras", name="fire", url=rtsp.url("locked"), **login)
+        (incident,) = wait_for(lambda: [i for i in server.items("/incidents") if i["clip_url"]])
+        assert [i["camera_id"] for i in server.items("/incidents")] == [camera["id"]]
+        clip = server.api.get(incident["clip_url"].removeprefix("/api/v1")).content
+        metrics = server.api.get(f"http://127.0.0.1:{server.port}/metrics").text
+        everything = metrics + server.api.get("/cameras").text + server.log.read_text()
+
+    opened = receiver.of_type("incident.opened")
+    assert len({request.headers["webhook-id"] for request in opened}) == 1
+    payload = standardwebhooks.Webhook(secret).verify(opened[0].body, opened[0].headers)
+    assert (payload["data"]["hazard"], payload["data"]["drill"]) == ("fire", False)
+    with av.open(io.BytesIO(clip)) as container:
+        assert container.streams.video[0].codec_context.name == "h264"
+        assert 9 < container.duration / av.time_base <= 20.5
+    assert 'hearthwatch_cameras{status="watching"} 2' in metrics
+    assert not re.search(r"hunter2|w0rd|whsec_|Traceback", everything)
+
+
+def test_kill_9_before_delivery_loses_nothing_and_opens_no_second_incident(
+    tmp_path, rtsp, receiver, fire_clip
+):
+    receiver.answer = receiver.hang
+    with Serve(tmp_path) as server, Publisher(rtsp.url("fire"), fire_clip):
+        server.add_webhook(receiver.url)
+        server.create("/cameras", name="fire", url=rtsp.url("fire"))
+        wait_for(lambda: receiver.requests)
+        server.kill()
+        del receiver.answer
+        server.start()
+        (incident,) = server.items("/incidents")
+        deliveries = f"/incidents/{incident['id']}/deliveries"
+        wait_for(lambda: server.items(deliveries)[-1]["status"] == "delivered")
+        wait_for(lambda: server.items("/incidents")[0]["last_seen_at"] != incident["last_seen_at"])
+        assert [i["id"] for i in server.items("/incidents")] == [incident["id"]]
+    first, second = receiver.of_type("incident.opened")
+    assert first.headers["webhook-id"] == second.headers["webhook-id"]
+
+
+def test_a_camera_that_dies_is_reported_and_reconnected(tmp_path, rtsp, receiver, quiet_clip):
+    with Serve(tmp_path, fault_grace_s=1) as server:
+        server.add_webhook(receiver.url)
+        with Publisher(rtsp.url("quiet"), quiet_clip):
+            server.create("/cameras", name="hall", url=rtsp.url("quiet"))
+            wait_for(lambda: statuses(server) == {"hall": "watching"})
+            rtsp.kill()
+        (fault,) = wait_for(lambda: receiver.of_type("camera.fault"))
+        assert fault.json["data"]["text"].startswith("The hall is not being watched for fire")
+        rtsp.start()
+        with Publisher(rtsp.url("quiet"), quiet_clip):
+            wait_for(lambda: receiver.of_type("camera.restored"))
+    assert len(receiver.requests) == 2
+
+
+def test_the_demo_is_a_drill_and_the_first_key_is_shown_once(tmp_path, receiver):
+    with Serve(tmp_path, "--demo", api_key="") as server:
+        key = wait_for(lambda: re.search(r"hw_\S+", server.log.read_text()))[0]
+        assert server.api.get("/cameras").status_code == 401
+        server.api.headers["Authorization"] = f"Bearer {key}"
+        server.add_webhook(receiver.url)
+        alert = wait_for(lambda: receiver.of_type("incident.opened"))[0].json["data"]
+        assert (alert["drill"], alert["title"]) == (True, "Drill: Fire in the demo room")
+
+        twin = subprocess.run(
+            server.command, cwd=tmp_path, capture_output=True, text=True, check=False
+        )
+        assert (twin.returncode, "another hearthwatch serve" in twin.stderr) == (2, True)
+        server.process.send_signal(signal.SIGTERM)
+        assert server.process.wait() == 0
+        server.command.remove("--demo")
+        server.start()
+        assert server.items("/cameras") == []
+    assert server.log.read_text().count("hw_") == 1
+    assert "Traceback" not in server.log.read_text()
