@@ -42,7 +42,7 @@ def status(camera: Camera, now: float) -> str:
 
 
 def record_analysis(camera: Camera, at: float, picture_problem: str | None) -> None:
-    if camera.analysed_at is not None and at <= camera.analysed_at:
+    if at == camera.analysed_at:
         return
     earlier = diagnose(camera, at)
     if picture_problem:

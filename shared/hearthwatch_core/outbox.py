@@ -26,7 +26,7 @@ from hearthwatch_core.tables import (
 from hearthwatch_core.text import room_key
 
 _NAGGING = (Reason.REPEAT, Reason.UNANSWERED)
-_FOLLOW_UPS = (
+FOLLOW_UPS = (
     Reason.SAFE,
     Reason.ACKNOWLEDGED,
     Reason.DISMISSED,
@@ -58,7 +58,7 @@ def announce(
     told = {channel_id for channel_id, _ in rows}
     waiting = {channel_id for channel_id, status in rows if status == "pending"}
     channels = _channels(session, incident.home_id)
-    if reason in _FOLLOW_UPS:
+    if reason in FOLLOW_UPS:
         channels = [c for c in channels if c.id in told and covers(c.contact, incident.room)]
     else:
         channels = _audience(incident, channels)

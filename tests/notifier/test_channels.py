@@ -239,3 +239,10 @@ def test_espeak_speaks(tmp_path):
         message(news(room=AWKWARD))
     )
     assert (tmp_path / "said.wav").stat().st_size > 200_000
+
+
+@pytest.mark.parametrize(("reason", "priority"), [("opened", "max"), ("resolved", None)])
+def test_only_an_alarm_gets_the_priority_that_wakes_a_phone(receiver, reason, priority):
+    url = f"ntfy://127.0.0.1:{receiver.server_port}/topic"
+    FarEnd({"type": "push", "url": url}, {}, None, None).send(message(news(reason=reason)))
+    assert receiver.requests[0].headers.get("x-priority") == priority

@@ -106,6 +106,19 @@ def test_a_channel_gets_an_incidents_messages_in_order(home, receiver, quick_ret
     ]
 
 
+def test_a_person_reached_late_hears_how_it_ended_and_not_leave_now(home, receiver):
+    home.contact("resident", {"type": "push", "url": receiver.url.replace("http", "json")})
+    family = home.contact("family", webhook(receiver))
+    incident = home.sight(home.camera())
+    for delivery in home.all(Delivery):
+        home.change(delivery, attempt_count=50)
+    home.answer(incident, Answer.DISMISS, family)
+    with notifying(home):
+        wait_for(lambda: set(statuses(home)) == {"delivered"})
+    assert {r.json["title"] for r in receiver.requests if "title" in r.json} == {"False alarm"}
+    assert receiver.of_type("incident.opened")[0].json["data"]["state"] == "open"
+
+
 def test_a_timer_that_fell_due_while_the_notifier_was_down_fires(home, receiver):
     home.contact("responder", webhook(receiver))
     home.now -= 61

@@ -16,7 +16,8 @@ from hearthwatch_core.channels import ChannelSettings, parse_channel
 from hearthwatch_core.context import Context
 from hearthwatch_core.escalation import Reason
 from hearthwatch_core.news import IncidentNews, News
-from hearthwatch_core.tables import Attempt, Channel, Delivery, Event, new_id
+from hearthwatch_core.outbox import FOLLOW_UPS, is_personal, news_of, present_news
+from hearthwatch_core.tables import Attempt, Channel, Delivery, Event, Incident, State, new_id
 from hearthwatch_notifier.channels.base import Attachment, Message, SendError
 
 log = structlog.get_logger()
@@ -139,6 +140,8 @@ class _Builder:
             news = _parse_news(event.data)
             self._shared[event] = news, self._attachment(news)
         news, attachment = self._shared[event]
+        if delivery.attempt_count > 1 and is_personal(channel):
+            news = self._unless_over(news)
         return Message(
             id=delivery.id,
             type=delivery.type,
@@ -150,6 +153,17 @@ class _Builder:
             attachment=attachment,
             earlier=self._earlier(delivery) if channel.type == "cap" and event.incident_id else (),
         )
+
+    def _unless_over(self, news: News) -> News:
+        """A speaker that is mended the next morning must not say "leave now"."""
+        if isinstance(news, IncidentNews) and news.camera_id and news.reason not in FOLLOW_UPS:
+            incident = self._session.get_one(Incident, news.id)
+            answered_and_over = incident.answered_at and incident.resolved_at
+            if incident.state == State.DISMISSED or answered_and_over:
+                return present_news(incident)
+            if incident.resolved_at:
+                return news_of(incident, Reason.REPEAT)
+        return news
 
     def _attachment(self, news: News) -> Attachment | None:
         if not isinstance(news, IncidentNews):

@@ -1,7 +1,7 @@
 """Asks Twilio for replies and receipts, so that a server with no public address gets both."""
 
 import time
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import structlog
 from sqlalchemy import select
@@ -52,9 +52,9 @@ class TwilioPoll:
 
     def _replies(self, now: float) -> None:
         since = datetime.fromtimestamp(now - _LOOK_BACK_S, UTC)
+        day = since - timedelta(days=1)  # Twilio documents this filter in whole days only.
         with self._twilio.client() as client:
-            found = client.messages.list(to=self._twilio.number, date_sent_after=since, limit=200)
-        # Twilio's filter may work in whole days, and it lists the newest first.
+            found = client.messages.list(to=self._twilio.number, date_sent_after=day, limit=200)
         fresh = [message for message in reversed(found) if message.date_created >= since]
         with self._context.database.reading() as session:
             known = set(session.scalars(select(Reply.id).where(Reply.id.in_(m.sid for m in fresh))))

@@ -11,9 +11,26 @@ from hearthwatch_core.channels import Email, Push
 from hearthwatch_core.settings import Settings
 from hearthwatch_notifier.channels.base import Message, SendError
 
+_ALARM_PRIORITY = {
+    "ntfy": "max",
+    "ntfys": "max",
+    "pover": "high",
+    "gotify": "high",
+    "gotifys": "high",
+}
+"""By URL scheme. At their default priority these services do not wake a phone."""
+
+
+def _with_query(url: str, **values: str) -> str:
+    return f"{url}{'&' if '?' in url else '?'}{urlencode(values)}"
+
 
 async def push(channel: Push, message: Message) -> None:
-    await asyncio.to_thread(_notify, channel.url, message)
+    url = channel.url
+    priority = _ALARM_PRIORITY.get(url.partition(":")[0].lower())
+    if priority and message.words.urgent and "priority=" not in url:
+        url = _with_query(url, priority=priority)
+    await asyncio.to_thread(_notify, url, message)
 
 
 class Emails:
@@ -23,8 +40,7 @@ class Emails:
     async def __call__(self, channel: Email, message: Message) -> None:
         if self._server is None:
             raise SendError("e-mail is not set up on this server")
-        url = self._server.get_secret_value()
-        url += f"{'&' if '?' in url else '?'}{urlencode({'to': channel.address})}"
+        url = _with_query(self._server.get_secret_value(), to=channel.address)
         await asyncio.to_thread(_notify, url, message)
 
 
