@@ -2,13 +2,41 @@
 
 from typing import Any
 
+import numpy as np
 import timm
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from hearthwatch_core.errors import HearthwatchError
 
 STRIDES = (8, 16, 32)
+
+
+def _create(name: str, setting: str, **options: Any) -> Any:
+    """Never falls back to random weights."""
+    try:
+        return timm.create_model(name, **options)
+    except (OSError, RuntimeError) as error:
+        raise HearthwatchError(
+            f"cannot get {name} ({error}). Choose another timm model with --set {setting}=NAME"
+        ) from error
+
+
+class PatchFeatures:
+    """A frozen vision transformer that describes each patch of a square grid."""
+
+    def __init__(self, name: str, grid: int) -> None:
+        self._net = _create(name, "training.teacher", pretrained=True, dynamic_img_size=True).eval()
+        side = grid * self._net.patch_embed.patch_size[0]
+        self.size = side, side
+
+    @torch.no_grad()
+    def __call__(self, pictures: NDArray[np.uint8]) -> NDArray[np.float32]:
+        mean, std = (torch.tensor(self._net.pretrained_cfg[key]) for key in ("mean", "std"))
+        scaled = ((torch.from_numpy(pictures) / 255 - mean) / std).permute(0, 3, 1, 2)
+        tokens = self._net.forward_features(scaled)[:, self._net.num_prefix_tokens :]
+        return np.asarray(tokens, np.float32)
 
 
 class Backbone(nn.Module):
@@ -19,13 +47,7 @@ class Backbone(nn.Module):
 
     def __init__(self, name: str, *, pretrained: bool) -> None:
         super().__init__()
-        try:
-            net: Any = timm.create_model(name, pretrained=pretrained, features_only=True)
-        except (OSError, RuntimeError) as error:
-            raise HearthwatchError(
-                f"cannot get the backbone {name} ({error}). Choose another timm model with"
-                " --set network.backbone=NAME"
-            ) from error
+        net = _create(name, "network.backbone", pretrained=pretrained, features_only=True)
         self.net: Any = net
         reductions = net.feature_info.reduction()
         self._levels = [reductions.index(stride) for stride in STRIDES]

@@ -1,4 +1,4 @@
-"""A YOLOv10-style detector: two heads in training, one at run time, and no NMS.
+"""A YOLOv10-style detector: dual assignment, and no NMS.
 
 The one-to-many head gives the network a rich signal. The one-to-one head learns, on the same
 features, to let a single cell speak for each object. Box scores learnt that way also express how
@@ -7,6 +7,7 @@ the presence map, says how sure the network is that the class is there at all.
 """
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import torch
@@ -50,10 +51,10 @@ def _separable(width: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
     )
 
 
-def _output(width: int, classes: int, extra: int = 0) -> nn.Conv2d:
+def _output(width: int, classes: int, extra: int = 0, prior: float = _PRIOR_LOGIT) -> nn.Conv2d:
     layer = nn.Conv2d(width, classes + extra, 1)
     nn.init.normal_(layer.weight, std=0.01)
-    layer.bias = nn.Parameter(torch.tensor([_PRIOR_LOGIT] * classes + [1.0] * extra))
+    layer.bias = nn.Parameter(torch.tensor([prior] * classes + [1.0] * extra))
     return layer
 
 
@@ -92,15 +93,44 @@ class BoxHead(nn.Module):
             nn.Sequential(_separable(width), _output(width, classes, 4)) for _ in STRIDES
         )
 
-    def forward(self, levels: list[Tensor]) -> Predictions:
-        boxes, logits = [], []
-        for head, level, stride in zip(self.levels, levels, STRIDES, strict=True):
-            cells = head(level).flatten(2).transpose(1, 2)
-            reach = F.softplus(cells[..., -4:]) * (2 * stride)
-            centres = cell_centres(level, stride)
-            boxes.append(torch.cat((centres - reach[..., :2], centres + reach[..., 2:]), -1))
-            logits.append(cells[..., :-4])
-        return Predictions(torch.cat(boxes, 1), torch.cat(logits, 1))
+    def forward(self, levels: list[Tensor]) -> tuple[list[Tensor], list[Tensor]]:
+        maps = [head(level) for head, level in zip(self.levels, levels, strict=True)]
+        reaches = [F.softplus(m[:, -4:]) * (2 * s) for m, s in zip(maps, STRIDES, strict=True)]
+        return [m[:, :-4] for m in maps], reaches
+
+
+class OneToOneHead(nn.Module):
+    """Re-scores the one-to-many head's cells so that one speaks for each object.
+
+    Convolutions are poor at telling a peak from its shoulders, so each cell is told how far it is
+    below its neighbours, on its own level and on those next to it.
+    """
+
+    def __init__(self, width: int, classes: int) -> None:
+        super().__init__()
+        self.levels = nn.ModuleList(
+            nn.Sequential(_pointwise(width + 3 * classes, 24), _output(24, classes, prior=-0.5))
+            for _ in STRIDES
+        )
+
+    def forward(self, levels: list[Tensor], logits: list[Tensor]) -> list[Tensor]:
+        nearby = [F.max_pool2d(level, 3, 1, 1) for level in logits]
+        rescored = []
+        for i, (head, level, own) in enumerate(zip(self.levels, levels, logits, strict=True)):
+            best = nearby[i]
+            if i > 0:
+                best = torch.maximum(best, F.max_pool2d(nearby[i - 1], 2))
+            if i + 1 < len(logits):
+                best = torch.maximum(best, F.interpolate(nearby[i + 1], scale_factor=2))
+            gap = own - best
+            outranked = (gap < 0).to(own.dtype)
+            rescored.append(own - 3 * outranked + head(torch.cat((level, own, gap, outranked), 1)))
+        return rescored
+
+
+def _cells(levels: Iterable[Tensor]) -> Tensor:
+    """From a map for each level to batch x cells x channels."""
+    return torch.cat([level.flatten(2) for level in levels], 2).transpose(1, 2)
 
 
 class Detector(nn.Module):
@@ -109,23 +139,27 @@ class Detector(nn.Module):
         self.backbone = Backbone(network.backbone, pretrained=pretrained)
         self.neck = Neck(self.backbone.channels, network.width)
         self.one_to_many = BoxHead(network.width, classes)
-        self.one_to_one = BoxHead(network.width, classes)
+        self.one_to_one = OneToOneHead(network.width, classes)
         self.presence = nn.Sequential(_separable(network.width), _output(network.width, classes))
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """For every cell: its box in pixels, its one-to-one scores, and the presence around it."""
-        levels = self.neck(self.backbone(pictures))
-        boxes, logits = self.one_to_one(levels)
-        nearby = F.max_pool2d(self.presence(levels[1]), 3, 1, 1)
-        by_level = (F.interpolate(nearby, scale_factor=2), nearby, F.max_pool2d(nearby, 2))
-        presence = torch.cat([level.flatten(2) for level in by_level], 2).transpose(1, 2)
-        return boxes, logits.sigmoid(), presence.sigmoid()
+        outputs = self.training_outputs(pictures)
+        nearby = F.max_pool2d(outputs.presence, 3, 1, 1)
+        presence = _cells((F.interpolate(nearby, scale_factor=2), nearby, F.max_pool2d(nearby, 2)))
+        return outputs.one_to_one.boxes, outputs.one_to_one.logits.sigmoid(), presence.sigmoid()
 
     def training_outputs(self, pictures: Tensor) -> TrainingOutputs:
         levels = self.neck(self.backbone(pictures))
+        centres = torch.cat([cell_centres(*pair) for pair in zip(levels, STRIDES, strict=True)])
+        logits, reaches = self.one_to_many(levels)
+        reach = _cells(reaches)
+        boxes = torch.cat((centres - reach[..., :2], centres + reach[..., 2:]), -1)
+        # As in YOLOv10, the one-to-one head's sparse signal does not train the shared features.
+        chosen = self.one_to_one([x.detach() for x in levels], [x.detach() for x in logits])
         return TrainingOutputs(
-            self.one_to_many(levels),
-            self.one_to_one([level.detach() for level in levels]),
+            Predictions(boxes, _cells(logits)),
+            Predictions(boxes.detach(), _cells(chosen)),
             self.presence(levels[1]),
-            torch.cat([cell_centres(*pair) for pair in zip(levels, STRIDES, strict=True)]),
+            centres,
         )

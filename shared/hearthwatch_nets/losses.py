@@ -111,6 +111,6 @@ def _presence_loss(presence: Tensor, targets: Targets) -> Tensor:
     near = _inside(centres, targets.boxes, 1.3, 3 * PRESENCE_STRIDE).float()
     clear = (of_class.float().transpose(1, 2) @ near == 0) & targets.labelled[..., None]
     background = F.softplus(logits.masked_fill(~clear, _ABSENT_LOGIT))
-    strictness = torch.where(real.any(1), 0.15, 1.0)
-    false = strictness * background.amax(2).sum(1) + 2 * background.mean(2).sum(1)
+    strictness = torch.where(of_class.any(1), 0.15, torch.where(real.any(1), 0.4, 1.0)[:, None])
+    false = (strictness * background.amax(2)).sum(1) + 2 * background.mean(2).sum(1)
     return (found + false).mean()

@@ -59,9 +59,13 @@ def open_bundle(name_or_folder: str | Path = DEFAULT_MODEL) -> Bundle:
 
 
 def write_bundle(
-    folder: Path, recipe: Recipe, classes: tuple[str, ...], files: dict[str, bytes]
+    folder: Path,
+    recipe: Recipe,
+    classes: tuple[str, ...],
+    files: dict[str, bytes],
+    parent: Bundle | None = None,
 ) -> Bundle:
-    """Writes a bundle that is not calibrated yet. Its version is part of the graph's checksum."""
+    """The version is part of the graph's checksum. A fine-tuned model keeps its parent's rules."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
         (folder / name).write_bytes(content)
@@ -71,8 +75,8 @@ def write_bundle(
         version=sums[GRAPH][:12],
         recipe=recipe,
         classes=classes,
-        thresholds={hazard: rule.threshold for hazard, rule in rules.items()},
-        rules=rules,
+        thresholds=parent.manifest.thresholds if parent else dict.fromkeys(rules, 0.5),
+        rules=parent.manifest.rules if parent else rules,
         sha256=sums,
     )
     return write_manifest(folder, manifest)

@@ -36,6 +36,16 @@ def write_demo_clip(path, start_s, seconds, size=(640, 360), **options):
     return write_video(path, demo_pictures(start_s, seconds, size), **options)
 
 
+def write_demo_stills(folder, count):
+    """A YOLO data set in which every second picture burns."""
+    scene = DemoScene()
+    (folder / "classes.txt").write_text("fire\nsmoke\n")
+    for number in range(count):
+        scene.draw(20 + number * 0.37 if number % 2 else 0).save(folder / f"{number}.jpg")
+        (folder / f"{number}.txt").write_text("0 0.706 0.58 0.13 0.42" if number % 2 else "")
+    return folder
+
+
 def noise_pictures(count, size=(160, 120), seed=0):
     rng = np.random.default_rng(seed)
     return [rng.integers(0, 256, (size[1], size[0], 3), np.uint8) for _ in range(count)]

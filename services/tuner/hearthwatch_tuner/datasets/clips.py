@@ -52,7 +52,8 @@ def _clip(folder: Path, where: str, row: dict[str, str]) -> Clip:
         raise DataError(f"{where}: there is no file {name!r}")
     hazards = hazards_in_label(row.get("label", ""), where)
     onset_s = _seconds(row.get("onset_s", ""), where) if hazards else 0.0
-    return Clip(file, hazards, onset_s, row.get("scene") or name, row.get("setting", "").lower())
+    scene = re.sub(r"^(\d+)\.0+$", r"\1", row.get("scene", ""))  # Spreadsheets turn 7 into 7.0.
+    return Clip(file, hazards, onset_s, scene or name, row.get("setting", "").lower())
 
 
 def _seconds(text: str, where: str) -> float:

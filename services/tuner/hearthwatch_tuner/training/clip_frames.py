@@ -9,16 +9,18 @@ from hearthwatch_media.video import VideoFile
 from hearthwatch_tuner.datasets.clips import Clip
 from hearthwatch_tuner.datasets.model import Still
 
-_FRAMES_PER_CLIP = 12
-_LEAST_GAP_S = 0.5
+_QUIET_FRAMES, _BURNING_FRAMES = 20, 8
+"""At most, from one clip. Fewer with a fire, since nothing says where it is in them."""
+_LEAST_GAP_S = 0.2
 
 
 def extract_frames(clips: list[Clip], classes: tuple[str, ...], folder: Path) -> Iterator[Still]:
     folder.mkdir(parents=True, exist_ok=True)
     for number, clip in enumerate(clips):
-        due = clip.onset_s + _LEAST_GAP_S if clip.hazards else 0.0
+        due = clip.onset_s + 0.5 if clip.hazards else 0.0
         with VideoFile(clip.path) as video:
-            gap = max(_LEAST_GAP_S, (video.declared_seconds or 0) / _FRAMES_PER_CLIP)
+            count = _BURNING_FRAMES if clip.hazards else _QUIET_FRAMES
+            gap = max(_LEAST_GAP_S, (video.declared_seconds or 0) / count)
             for frame in video.frames():
                 if frame.time < due:
                     continue

@@ -15,7 +15,7 @@ Picture = NDArray[Any]
 
 
 def degrade(picture: Picture, rng: Generator) -> Picture:
-    return _compress(_soften(_relight(picture, rng), rng), rng)
+    return _compress(_soften(_caption(_relight(picture, rng), rng), rng), rng)
 
 
 def _relight(picture: Picture, rng: Generator) -> Picture:
@@ -30,6 +30,18 @@ def _relight(picture: Picture, rng: Generator) -> Picture:
     saturation = 0.0 if rng.random() < 0.13 else rng.uniform(0.55, 1.35)  # 0 is night vision.
     grey = np.tile([0.299, 0.587, 0.114], (3, 1))
     return cv2.transform(picture, saturation * np.eye(3) + (1 - saturation) * grey)
+
+
+def _caption(picture: Picture, rng: Generator) -> Picture:
+    """Cameras print the time, and fire footage from the news has banners."""
+    if rng.random() < 0.12:
+        text = "".join(rng.choice(list("0123456789:/- CAMH"), rng.integers(5, 18)))
+        side = len(picture)
+        place = int(rng.integers(side // 2)), int(side * rng.choice([0.07, 0.96]))
+        cv2.putText(
+            picture, text, place, cv2.FONT_HERSHEY_SIMPLEX, rng.uniform(0.3, 0.6), (255,) * 3
+        )
+    return picture
 
 
 def _soften(picture: Picture, rng: Generator) -> Picture:

@@ -58,6 +58,15 @@ def paste_warm_object(picture: Picture, other: Picture, rng: Generator) -> None:
     _blend(picture, (brightness[..., None] * dye).clip(0, 255), alpha, rng)
 
 
+def paste_blurred_object(picture: Picture, other: Picture, rng: Generator) -> None:
+    """Adds something that is moving fast or is close to the lens: soft like smoke, but solid."""
+    patch = _resized(other, len(picture) * rng.uniform(0.3, 0.9), picture)
+    patch += (patch.mean(2, keepdims=True) - patch) * rng.uniform(0, 0.9)
+    outline = (_feather(patch, 1.6) > 0.45 * _billows(patch, rng, detail=0)).astype(np.float32)
+    smear = int(rng.integers(2, 18)), int(rng.integers(2, 7))
+    _blend(picture, cv2.blur(patch, smear), cv2.blur(outline, smear), rng)
+
+
 def _resized(patch: Picture, side: float, picture: Picture) -> Picture:
     height, width = patch.shape[:2]
     scale = min(side / np.sqrt(height * width), 2.5, len(picture) / max(height, width))
@@ -70,12 +79,12 @@ def _feather(patch: Picture, steepness: float) -> Picture:
     return np.asarray(((1 - np.hypot(ys[:, None], xs) / 1.15) * steepness).clip(0, 1))
 
 
-def _billows(patch: Picture, rng: Generator) -> Picture:
+def _billows(patch: Picture, rng: Generator, detail: float = 1) -> Picture:
     """Fractal noise between 0 and 1."""
     size = patch.shape[1::-1]
     octaves = [
         cv2.resize(rng.random((n, n), np.float32), size, interpolation=cv2.INTER_CUBIC) * weight
-        for n, weight in ((4, 0.5), (8, 0.3), (16, 0.13), (32, 0.07))
+        for n, weight in ((4, 0.5), (8, 0.3 * detail), (16, 0.13 * detail), (32, 0.07 * detail))
     ]
     return np.asarray(np.sum(octaves, axis=0).clip(0, 1) + 0.25 * (1 - _feather(patch, 5)))
 

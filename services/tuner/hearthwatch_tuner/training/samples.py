@@ -106,6 +106,8 @@ class Samples(Dataset[Sample]):
             scale = self._side * rng.uniform(1, 1.25) / shape.max()
         else:
             zoom = rng.uniform(0.35, 0.7) if rng.random() < 0.15 else rng.uniform(0.72, 1.25)
+            if not still.boxes and rng.random() < 0.12:  # A face or a pet right at the lens.
+                zoom *= rng.uniform(1.3, 2.2)
             scale = zoom * self._usual_side / np.sqrt(shape.prod())
         return np.asarray((shape * scale).round().clip(8).astype(int))
 
@@ -126,7 +128,9 @@ class Samples(Dataset[Sample]):
             paste.paste_lights(picture, rng)
         elif draw < 0.17:
             paste.paste_warm_object(picture, self._any_clear(rng), rng)
-        elif draw < 0.25:  # Everything coloured becomes red, orange or yellow.
+        elif draw < 0.25:
+            paste.paste_blurred_object(picture, self._any_clear(rng), rng)
+        elif draw < 0.33:  # Everything coloured becomes red, orange or yellow.
             return np.ascontiguousarray(np.sort(picture, axis=2)[..., ::-1])
         return picture
 

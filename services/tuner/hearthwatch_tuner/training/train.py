@@ -14,6 +14,7 @@ from hearthwatch_tuner.datasets.find import WHOLE, read_stills
 from hearthwatch_tuner.datasets.model import DataError, Stills
 from hearthwatch_tuner.training.clip_frames import extract_frames
 from hearthwatch_tuner.training.loop import Progress, Trainer
+from hearthwatch_tuner.training.teacher import with_smoke_filled_in
 from hearthwatch_vision.bundles import Bundle, open_bundle, write_bundle
 from hearthwatch_vision.recipes import Recipe
 
@@ -33,9 +34,10 @@ def train(
     work.mkdir(parents=True, exist_ok=True)
     stills = _gather(recipe, data, clips, clear, work)
     torch.manual_seed(recipe.training.seed)
-    detector = _starting_point(recipe, stills.classes, start_from)
+    parent = open_bundle(start_from) if start_from else None
+    detector = _starting_point(recipe, stills.classes, parent)
     trained = Trainer(detector, stills, recipe).run(work / "checkpoint.pt", progress)
-    bundle = write_bundle(out, recipe, stills.classes, export_files(trained))
+    bundle = write_bundle(out, recipe, stills.classes, export_files(trained), parent)
     shutil.rmtree(work)
     return bundle
 
@@ -46,6 +48,8 @@ def _gather(
     stills = read_stills(data, "train", WHOLE)
     if not any(still.boxes for still in stills.items):
         raise DataError(f"{data} has no boxes, and a detector needs some to learn from")
+    if recipe.training.teacher and "smoke" in stills.classes:
+        stills = with_smoke_filled_in(stills, recipe.training.teacher, work / "teacher.json")
     items = list(stills.items)
     for path in clear:
         items += [
@@ -59,10 +63,9 @@ def _gather(
     return Stills(stills.classes, [still for still in items if still.source not in excluded])
 
 
-def _starting_point(recipe: Recipe, classes: tuple[str, ...], start_from: str | None) -> Detector:
-    if start_from is None:
+def _starting_point(recipe: Recipe, classes: tuple[str, ...], bundle: Bundle | None) -> Detector:
+    if bundle is None:
         return Detector(recipe.network, len(classes), pretrained=True)
-    bundle = open_bundle(start_from)
     if (bundle.manifest.classes, bundle.manifest.recipe.network) != (classes, recipe.network):
-        raise DataError(f"{start_from} has other classes or another network than this run")
+        raise DataError(f"{bundle.folder} has other classes or another network than this run")
     return load_detector(bundle)

@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+import torch
+from typer.testing import CliRunner
+
+import hearthwatch
+from hearthwatch.cli import app
+from hearthwatch_core.errors import HearthwatchError
+from hearthwatch_nets.export import load_detector
+from hearthwatch_tuner.datasets.find import WHOLE, read_stills
+from hearthwatch_tuner.training import samples
+from hearthwatch_tuner.training.train import train
+from hearthwatch_vision.bundles import open_bundle
+from hearthwatch_vision.recipes import load_recipe
+from support.footage import write_demo_stills
+
+QUICK = ["training.epochs=2", "training.batch_size=4", "training.crop=128", "training.teacher=null"]
+
+
+@pytest.fixture(scope="module")
+def stills(tmp_path_factory):
+    return write_demo_stills(tmp_path_factory.mktemp("stills"), 8)
+
+
+def test_the_command_trains_a_bundle_that_scan_takes(tmp_path, stills, quiet_clip):
+    (tmp_path / "clips.csv").write_text(f"path,label\n{quiet_clip},none\n")
+    arguments = ["--data", stills, "--out", tmp_path / "model", "--clips", tmp_path / "clips.csv"]
+    done = CliRunner().invoke(
+        app, ["train", "fire-smoke", *map(str, arguments), *(f"--set={s}" for s in QUICK)]
+    )
+    assert done.exit_code == 0, done.exception
+    assert {file.suffix for file in (tmp_path / "model").iterdir()} == {
+        ".json",
+        ".onnx",
+        ".safetensors",
+    }
+    (result,) = hearthwatch.scan(stills / "1.jpg", model=tmp_path / "model")
+    assert result.error is None
+    assert 0 < result.scores["fire"] < 1
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, stills):
+    def interrupt(step, *_):
+        if step == 3:
+            raise KeyboardInterrupt
+
+    def run(name, recipe=None, **options):
+        recipe = recipe or load_recipe("fire-smoke", QUICK)
+        return train(recipe, stills, tmp_path / name, start_from="fire-smoke", **options)
+
+    whole, steps = run("whole"), []
+    with pytest.raises(KeyboardInterrupt):
+        run("resumed", progress=interrupt)
+    with pytest.raises(HearthwatchError, match="other settings"):
+        run("resumed", load_recipe("fire-smoke", [*QUICK, "training.seed=1"]))
+    resumed = run("resumed", progress=lambda step, *_: steps.append(step))
+    assert steps == [3, 4]
+    assert resumed.manifest.sha256 == whole.manifest.sha256 != open_bundle().manifest.sha256
+    assert resumed.manifest.rules == open_bundle().manifest.rules
+    before, after = (load_detector(b).backbone.net.conv_stem.weight for b in (open_bundle(), whole))
+    assert torch.equal(before, after), "the frozen layers"
+
+
+def test_boxes_stay_on_the_flame_through_every_crop_and_flip(stills, monkeypatch):
+    monkeypatch.setattr(samples, "degrade", lambda picture, _: picture)
+    source = samples.Samples(read_stills(stills, WHOLE), load_recipe("fire-smoke"))
+    for seed in range(40):
+        sample = source[1, seed]
+        x0, y0, x1, y1 = sample.boxes[0].round().astype(int)
+        flame = (sample.picture[..., 0] > 245) & (sample.picture[..., 2] < 120)
+        assert sample.classes[0] == 0
+        assert np.count_nonzero(flame[y0:y1, x0:x1]) > 0.85 * np.count_nonzero(flame) > 0
+
+
+@pytest.mark.parametrize("override", ["training.epochs=0", "training.epoch=3", "epochs", "a.b=1"])
+def test_a_wrong_setting_is_refused(override):
+    with pytest.raises(HearthwatchError):
+        load_recipe("fire-smoke", [override])
+
+
+def test_a_backbone_that_cannot_be_had_names_the_override(tmp_path, stills):
+    with pytest.raises(HearthwatchError, match=r"--set network\.backbone"):
+        train(load_recipe("fire-smoke", [*QUICK, "network.backbone=nonsense"]), stills, tmp_path)
