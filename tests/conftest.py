@@ -21,6 +21,7 @@ from support.twilio import TwilioStandIn
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # Or PyTorch crawls on a busy machine.
 DATA = os.environ.get("HEARTHWATCH_TEST_DATA")
 for name in [name for name in os.environ if name.startswith("HEARTHWATCH_")]:
     del os.environ[name]  # A developer's own settings could send real alerts.

@@ -173,6 +173,27 @@ def evaluate(
     write_report(evaluation, report)
 
 
+@app.command()
+def calibrate(
+    model: Annotated[Path, Option(metavar="DIR", help="The bundle, whose manifest is rewritten.")],
+    data: Annotated[Path | None, Option(metavar="PATH", help="Stills with a val split.")] = None,
+    clips: Annotated[
+        Path | None, Option(metavar="CSV", help="Clips that the model was not trained on.")
+    ] = None,
+) -> None:
+    """Choose a model's thresholds: for stills from --data, and for video from --clips."""
+    _require_train_extra()
+    from hearthwatch.terminal import counting_progress, show_rows
+    from hearthwatch_tuner.evaluation.calibration import calibrate as run
+    from hearthwatch_vision.bundles import open_bundle
+
+    if not data and not clips:
+        raise HearthwatchError("give --data, --clips or both")
+    with counting_progress("Calibrating") as progress:
+        calibration = run(open_bundle(model.absolute()), data, clips, progress)
+    show_rows(calibration.summary)
+
+
 def _require_train_extra() -> None:
     if not all(map(find_spec, ("torch", "timm", "sklearn", "matplotlib", "faster_coco_eval"))):
         raise HearthwatchError(

@@ -1,5 +1,6 @@
 """Turns detections into sightings once the evidence has persisted. Pure: no clock, no I/O."""
 
+from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -7,9 +8,10 @@ from hearthwatch_core.hazards import Sensitivity, Sighting
 from hearthwatch_core.zones import Expectations
 from hearthwatch_media.frames import Pixels
 from hearthwatch_media.health import Condition, PictureHealth
+from hearthwatch_vision.background import Background
 from hearthwatch_vision.detections import Detection
-from hearthwatch_vision.motion import measure_motion
-from hearthwatch_vision.rules import Rule
+from hearthwatch_vision.motion import measure_reshaping
+from hearthwatch_vision.rules import Look, Rule
 from hearthwatch_vision.tracking import Track, Tracker
 
 _FOLLOWED_FROM = 0.5
@@ -18,10 +20,9 @@ _LONGEST_STEP_S = 2.5
 """A longer gap between analysed frames was an outage, and counts only this much."""
 _MOST_PER_LOOK = 0.45
 """The share of the needed evidence that one frame can give, so an alarm takes three or more."""
-_EAGER_S = 6.0
-"""A candidate that gains no evidence for this long, such as a lamp, stops raising the rate."""
-_NOISE_FACTOR = 3.5
-"""Noise alone makes the liveliest tenth of a patch change about this many times the median."""
+_EAGER_S = 1.5
+"""A candidate that has gained no evidence in this time, such as a lamp, stops raising the rate."""
+_REMEMBERED_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,8 @@ class Watch:
         self._normal_rules = rules
         self._tracker = Tracker()
         self._health = PictureHealth()
-        self._previous: tuple[float, Pixels] | None = None
+        self._background = Background()
+        self._recent: deque[tuple[float, Pixels]] = deque()
         self._clear_s = self._flameless_s = 0.0
         self.configure(Sensitivity.NORMAL, Expectations())
 
@@ -54,13 +56,15 @@ class Watch:
         self._expectations = expectations
 
     def observe(self, time: float, picture: Pixels, detections: Iterable[Detection]) -> Verdict:
-        then, before = self._previous or (time, picture)
-        self._previous = time, picture
-        step_s = min(max(0.0, time - then), _LONGEST_STEP_S)
+        step_s = min(max(0.0, time - self._recent[-1][0]), _LONGEST_STEP_S) if self._recent else 0.0
+        self._background.observe(picture, step_s)
         self._tracker.update(filter(self._is_followed, detections), time, step_s)
         for track in self._tracker.tracks:
             if track.first_seen < time:
-                self._weigh(track, before, picture, step_s)
+                self._weigh(track, self._look(track, time, picture), step_s)
+        self._recent.append((time, picture))
+        while len(self._recent) > 1 and self._recent[1][0] <= time - _REMEMBERED_S:
+            self._recent.popleft()
         return self._verdict(time, step_s, self._health.judge(time, picture))
 
     def _is_followed(self, detection: Detection) -> bool:
@@ -69,13 +73,19 @@ class Watch:
             return False
         return not self._expectations.ignores(detection.box)
 
-    def _weigh(self, track: Track, before: Pixels, picture: Pixels, step_s: float) -> None:
+    def _look(self, track: Track, time: float, picture: Pixels) -> Look:
+        if not track.score:
+            return Look(0.0)
         rule = self._rules[track.hazard]
-        reshaping = 0.0
-        if track.score >= rule.threshold and before.shape == picture.shape:
-            motion = measure_motion(before, picture, track.box)
-            reshaping = max(0.0, motion.reshaping - _NOISE_FACTOR * motion.noise)
-        gain = min(rule.weight(track.score, reshaping) * step_s, _MOST_PER_LOOK * rule.seconds)
+        old_enough = (p for at, p in reversed(self._recent) if at <= time - rule.reshaping_over_s)
+        before, reshaping = next(old_enough, self._recent[0][1]), 0.0
+        if before.shape == picture.shape:
+            reshaping = measure_reshaping(before, picture, track.box)
+        return Look(track.score, reshaping, self._background.veil(track.box))
+
+    def _weigh(self, track: Track, look: Look, step_s: float) -> None:
+        rule = self._rules[track.hazard]
+        gain = min(rule.weight(look) * step_s, _MOST_PER_LOOK * rule.seconds)
         # A confirmed track banks some evidence, to ride out a person walking past.
         track.evidence_s = min(max(0.0, track.evidence_s + gain), rule.seconds + 3)
         holds = track.confirmed and track.evidence_s > 0
@@ -90,7 +100,8 @@ class Watch:
             if track.confirmed:
                 (expected if is_expected else alarms).append(sighting)
             else:
-                fresh = track.score > 0 and time - track.first_seen < _EAGER_S
+                high = track.score >= self._rules[track.hazard].threshold
+                fresh = high and time - track.first_seen < _EAGER_S
                 candidate |= fresh or track.evidence_s > 0
             suspect |= track.evidence_s > 0 and not is_expected
         if alarms:

@@ -1,7 +1,5 @@
 """Measures how a candidate changes between two frames: a flame flickers, a lamp does not."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
@@ -12,19 +10,14 @@ _PATCH_SIDE = 32
 """Larger candidates are shrunk to this, which averages noise away and bounds the cost."""
 _REACH = 0.4
 """How far a rigid thing is followed between frames, as a share of its size."""
+_NOISE_FACTOR = 3.5
+"""Noise alone changes the liveliest tenth of a patch by about this many times the median."""
+_MOST_NOISE = 2.5
+"""More change than this all over the picture is no sensor's: a fire may be filling it."""
 
 
-@dataclass(frozen=True)
-class Motion:
-    change: float
-    """In grey levels, how much the candidate's liveliest part changed where it stands."""
-    reshaping: float
-    """What is left of that after following it as a rigid thing."""
-    noise: float
-    """How much the calm parts of the picture changed."""
-
-
-def measure_motion(before: Pixels, now: Pixels, box: Box) -> Motion:
+def measure_reshaping(before: Pixels, now: Pixels, box: Box) -> float:
+    """In grey levels, the change in `box` that neither rigid movement nor noise explains."""
     height, width = now.shape[:2]
     scale = np.array([width, height] * 2)
     inner = (np.array(grown(box, 0.05, 0.006)) * scale).round().astype(int)
@@ -37,7 +30,8 @@ def measure_motion(before: Pixels, now: Pixels, box: Box) -> Motion:
     _, _, (x, y), _ = cv2.minMaxLoc(cv2.matchTemplate(earlier, candidate, cv2.TM_SQDIFF))
     change = _difference(earlier[y0 : y0 + rows, x0 : x0 + columns], candidate)
     moved = _difference(earlier[y : y + rows, x : x + columns], candidate)
-    return Motion(change, min(change, moved), _noise(before, now, shrink))
+    noise = min(_noise(before, now, shrink), _MOST_NOISE)
+    return max(0.0, min(change, moved) - _NOISE_FACTOR * noise)
 
 
 def _patch(picture: Pixels, corners: np.ndarray, shrink: float) -> np.ndarray:

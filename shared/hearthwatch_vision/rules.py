@@ -1,17 +1,34 @@
 """How much one look at a candidate counts towards an alarm."""
 
 import math
+from dataclasses import dataclass
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from hearthwatch_core.hazards import Sensitivity
 
 _LOGIT_SHIFT = {Sensitivity.LOW: 0.8, Sensitivity.NORMAL: 0.0, Sensitivity.HIGH: -0.8}
+_MOTIONLESS_WEIGHT = 0.15
+
+
+def _logit(score: float) -> float:
+    score = min(max(score, 1e-6), 1 - 1e-6)
+    return math.log(score / (1 - score))
 
 
 def shifted(threshold: float, sensitivity: Sensitivity) -> float:
-    odds = threshold / (1 - threshold) * math.exp(_LOGIT_SHIFT[sensitivity])
-    return odds / (1 + odds)
+    return 1 / (1 + math.exp(-_logit(threshold) - _LOGIT_SHIFT[sensitivity]))
+
+
+@dataclass(frozen=True)
+class Look:
+    """A candidate in one frame."""
+
+    score: float
+    reshaping: float = 0.0
+    """In grey levels above the noise: the change that is not the movement of a rigid thing."""
+    veil: float = 0.0
+    """From 0 to 1: how far the scene's usual detail has faded behind it."""
 
 
 class Rule(BaseModel):
@@ -20,29 +37,44 @@ class Rule(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     threshold: float = Field(gt=0, lt=1)
-    """The score from which a candidate that changes shape is evidence."""
-    certain: float = Field(gt=0, lt=1)
-    """The score from which it counts in full, and counts a little even if nothing moves."""
+    """Scores above it add evidence, and scores below it take evidence away."""
+    ramp: float = Field(gt=0)
+    """How far above the threshold, in log odds, a score counts in full."""
     seconds: float = Field(gt=0)
     """How much evidence opens an incident."""
     reshaping: float = Field(ge=0)
-    """The change, in grey levels above the noise, from which a candidate counts as alive."""
+    """A candidate that reshapes less than this is part of the room, as a lamp is."""
+    reshaping_over_s: float = Field(gt=0)
+    """The time over which reshaping is measured: flames flicker, and smoke drifts."""
+    unmistakable: float = Field(gt=0, le=1)
+    """From this score even a motionless candidate counts a little, as in a frozen picture."""
+    veil_bonus: float = Field(0, ge=0)
+    """Log odds added for a candidate that veils the background."""
 
     def at(self, sensitivity: Sensitivity) -> "Rule":
-        moved = {key: shifted(getattr(self, key), sensitivity) for key in ("threshold", "certain")}
-        return self.model_copy(update=moved)
+        return self.model_copy(update={"threshold": shifted(self.threshold, sensitivity)})
 
-    def weight(self, score: float, reshaping: float) -> float:
+    def weight(self, look: Look) -> float:
         """Seconds of evidence gained per second, or lost if negative."""
-        if score < self.threshold:
-            return -1.0
-        if reshaping < self.reshaping:
-            return 0.25 if score >= self.certain else -0.25
-        sureness = (score - self.threshold) / max(1e-6, self.certain - self.threshold)
-        return min(1.0, 0.4 + 0.6 * sureness)
+        veiling = min(max((look.veil - 0.2) / 0.3, 0.0), 1.0) if self.veil_bonus else 0.0
+        margin = _logit(look.score) + veiling * self.veil_bonus - _logit(self.threshold)
+        weight = min(max(margin / self.ramp, -1.0), 1.0)
+        if look.reshaping >= self.reshaping or veiling >= 0.5:
+            return weight
+        return _MOTIONLESS_WEIGHT if look.score >= self.unmistakable else min(weight, -0.25)
 
 
 DEFAULT_RULES = {
-    "fire": Rule(threshold=0.5, certain=0.9, seconds=0.9, reshaping=4),
-    "smoke": Rule(threshold=0.7, certain=0.95, seconds=3, reshaping=2),
+    "fire": Rule(
+        threshold=0.6, ramp=1.4, seconds=1.4, reshaping=4, reshaping_over_s=0.15, unmistakable=0.985
+    ),
+    "smoke": Rule(
+        threshold=0.8,
+        ramp=1.5,
+        seconds=3,
+        reshaping=6,
+        reshaping_over_s=0.9,
+        unmistakable=0.995,
+        veil_bonus=2,
+    ),
 }

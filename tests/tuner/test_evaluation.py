@@ -2,6 +2,7 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,6 +15,7 @@ from hearthwatch_media.frames import ImageFrame
 from hearthwatch_tuner.datasets.clips import Clip
 from hearthwatch_tuner.datasets.model import DataError
 from hearthwatch_tuner.evaluation import Condition
+from hearthwatch_tuner.evaluation.calibration import choose
 from hearthwatch_tuner.evaluation.clips import judge
 from hearthwatch_tuner.evaluation.conditions import under
 from hearthwatch_tuner.evaluation.evaluate import evaluate
@@ -95,6 +97,28 @@ def test_held_stills_are_the_clear_ones_as_ten_second_clips(tmp_path):
     write_demo_stills(tmp_path, 4)
     figures = evaluate(open_bundle(), tmp_path, condition=Condition.HELD).figures
     assert (figures.caught, figures.false_alarms.of, figures.quiet_seconds) == (None, 2, 20)
+
+
+def test_calibration_prefers_a_false_alarm_to_a_miss_and_the_highest_threshold_that_is_no_later():
+    clips = [Clip(Path("a"), frozenset({"fire"})), Clip(Path("b"), frozenset())]
+    fire, lamp = [1, 1, 1, 2, np.inf, np.inf, np.inf], [1, 1, 1, 1, 1, np.inf, np.inf]
+    assert choose(clips, np.array([[fire], [lamp]])) == (2,)
+    assert choose(clips, np.array([[fire], [[1, 1, 1, *[np.inf] * 4]]])) == (3,)
+
+
+def test_calibration_rewrites_only_the_thresholds(tmp_path, fire_clip, quiet_clip):
+    model = shutil.copytree(open_bundle().folder, tmp_path / "model")
+    (tmp_path / "val").mkdir()
+    write_demo_stills(tmp_path / "val", 4)
+    (tmp_path / "clips.csv").write_text(
+        f"path,label,onset\n{fire_clip},fire,2\n{quiet_clip},none\n"
+    )
+    arguments = ["--model", model, "--data", tmp_path, "--clips", tmp_path / "clips.csv"]
+    assert CliRunner().invoke(app, ["calibrate", *map(str, arguments)]).exit_code == 0
+    before, after = open_bundle().manifest, open_bundle(model).manifest
+    assert (after.sha256, after.thresholds["fire"]) == (before.sha256, 0.3)
+    assert after.rules["smoke"].threshold > before.rules["smoke"].threshold
+    assert hearthwatch.scan(fire_clip, model=model)[0].incidents
 
 
 def test_greyscale_really_has_no_colour():

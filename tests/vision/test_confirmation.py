@@ -7,13 +7,13 @@ from hearthwatch_core.hazards import Sensitivity
 from hearthwatch_core.zones import Expectations, Zone
 from hearthwatch_vision.confirmation import Watch
 from hearthwatch_vision.detections import Detection
-from hearthwatch_vision.rules import Rule
+from hearthwatch_vision.rules import DEFAULT_RULES
 from support.footage import demo_pictures
 from support.home import BOX
 
 RULES = {
-    "fire": Rule(threshold=0.5, certain=0.9, seconds=1, reshaping=4),
-    "smoke": Rule(threshold=0.7, certain=0.95, seconds=3, reshaping=2),
+    "fire": DEFAULT_RULES["fire"].model_copy(update={"threshold": 0.5, "seconds": 1}),
+    "smoke": DEFAULT_RULES["smoke"].model_copy(update={"threshold": 0.8}),
 }
 (ROOM,) = demo_pictures(0, 0.1, (224, 128))
 AROUND = [(0.3, 0.4), (0.6, 0.4), (0.6, 0.8), (0.3, 0.8)]
@@ -25,7 +25,7 @@ class Scene:
         self.watch.configure(sensitivity, Expectations(**expectations))
         self.rng = np.random.default_rng(0)
 
-    def play(self, seconds, score=0.0, hazard="fire", box=BOX, flicker=True, room=ROOM):
+    def play(self, seconds, score=0.0, hazard="fire", box=BOX, flicker=True, room=ROOM, grain=1):
         """Returns the last verdict, and notes the time of the first alarm."""
         self.alarm_at = None
         for _ in range(round(seconds * self.fps)):
@@ -34,7 +34,8 @@ class Scene:
             x0, y0, x1, y1 = (np.array(here) * (224, 128, 224, 128)).round().astype(int)
             if score:
                 rng = self.rng if flicker else np.random.default_rng(1)
-                picture[y0:y1, x0:x1] = rng.uniform(60, 255, (128, 224, 1))[: y1 - y0, : x1 - x0]
+                texture = rng.uniform(60, 255, (128, 224, 1)).repeat(grain, 0).repeat(grain, 1)
+                picture[y0:y1, x0:x1] = texture[: y1 - y0, : x1 - x0]
             detections = [Detection(hazard, score, here)] if score else []
             verdict = self.watch.observe(
                 self.time, picture.clip(0, 255).astype(np.uint8), detections
@@ -69,8 +70,8 @@ def test_brief_glints_never_add_up():
 
 def test_a_lamp_does_not_alarm_and_stops_costing_time():
     scene = Scene()
-    assert scene.play(1, 0.8, flicker=False).candidate
-    verdict = scene.play(30, 0.8, flicker=False)
+    assert scene.play(1, 0.95, flicker=False).candidate
+    verdict = scene.play(30, 0.95, flicker=False)
     assert (scene.alarm_at, verdict.candidate) == (None, False)
 
 
@@ -84,12 +85,27 @@ def test_a_rigid_thing_that_moves_is_not_a_flame():
     assert scene.alarm_at is None
 
 
-def test_a_certain_fire_alarms_even_if_nothing_moves():
-    assert Scene().play(8, 0.97, flicker=False).alarms
+def test_an_unmistakable_fire_alarms_even_if_nothing_moves():
+    assert Scene().play(8, 0.999, flicker=False).alarms
 
 
 def test_smoke_alarms_without_a_flame():
     assert [s.hazard for s in Scene().play(5, 0.96, "smoke").alarms] == ["smoke"]
+
+
+@pytest.mark.parametrize(("fades", "alarms"), [(True, True), (False, False)], ids=["haze", "dusk"])
+def test_smoke_too_slow_to_see_moving_alarms_when_it_veils_the_room(fades, alarms):
+    watch, raised = Watch(RULES), False
+    for second in range(0, 120, 2):
+        thickness = min(0.8, second / 100)
+        picture = (ROOM * (1 - thickness) + (110 * thickness if fades else 0)).astype(np.uint8)
+        detections = [Detection("smoke", 0.7, (0, 0, 1, 1))] if thickness > 0.3 else []
+        raised |= bool(watch.observe(second, picture, detections).alarms)
+    assert raised is alarms
+
+
+def test_a_fire_that_fills_the_picture_is_not_taken_for_noise():
+    assert Scene().play(2, 0.9, box=(0, 0, 1, 1), grain=8).alarms
 
 
 @pytest.mark.parametrize(
