@@ -47,13 +47,15 @@ def answer(
 
 def ask_for_help(incidents: Incidents, home: Home, name: str) -> Incident:
     """Alerts everyone at once. It is an incident of its own, so no camera can resolve it."""
-    incidents.session.get_one(Home, home.id, with_for_update=True)
+    incidents.session.get_one(Home, home.id, with_for_update={"key_share": True})
     query = select(Incident).filter_by(home_id=home.id, resolved_at=None).with_for_update()
     unresolved = list(incidents.session.scalars(query))
     for alarm in (i for i in unresolved if i.kind == Kind.ALARM and i.state != State.DISMISSED):
         if not alarm.widened or alarm.state != State.OPEN:
             incidents.raise_again(alarm, Reason.HELP, widen=True, by=name)
     asked = next((incident for incident in unresolved if incident.kind == Kind.HELP), None)
+    if asked and asked.safe_contacts:  # The others last heard that the resident was safe.
+        incidents.raise_again(asked, Reason.HELP, by=name)
     return asked or incidents.open(home, Kind.HELP, "help", by=name)
 
 
@@ -78,7 +80,6 @@ def _settle(
     if incident.state == State.DISMISSED or (incident.answered_at and not dismissing):
         return
     incident.answered_at, incident.answered_by = incidents.now, name
-    incident.answered_box, incident.answered_area = incident.box, incident.area
     if dismissing:
         incident.state = State.DISMISSED
         frames = update(Media).filter_by(incident_id=incident.id, kind="frame")

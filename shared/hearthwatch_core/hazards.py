@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from hearthwatch_core.geometry import Box, enclosing
+from hearthwatch_core.geometry import Box, area, enclosing
 
 HAZARDS = ("fire", "smoke")
 """The gravest first."""
@@ -37,9 +37,10 @@ def combine(sightings: Sequence[Sighting]) -> Sighting:
     """One sighting for an incident: the gravest hazard, wherever it is in the picture."""
     hazard = min((sighting.hazard for sighting in sightings), key=HAZARDS.index)
     same = [sighting for sighting in sightings if sighting.hazard == hazard]
+    box, areas = enclosing(s.box for s in same), [s.area for s in same]
     return replace(
         max(same, key=lambda sighting: sighting.confidence),
-        box=enclosing(sighting.box for sighting in same),
-        area=min(1.0, sum(sighting.area for sighting in same)),
+        box=box,
+        area=min(sum(areas), max(area(box), *areas)),
         first_seen=min(sighting.first_seen for sighting in sightings),
     )

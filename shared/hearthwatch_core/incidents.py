@@ -1,6 +1,6 @@
 """An incident's life as cameras and timers drive it. Answers are in `answers`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -8,8 +8,8 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from hearthwatch_core.escalation import Policy, Reason, Situation, Step, next_step
-from hearthwatch_core.geometry import grown, share_within
-from hearthwatch_core.hazards import HAZARDS, Sighting
+from hearthwatch_core.geometry import enclosing, grown, share_within
+from hearthwatch_core.hazards import HAZARDS, Sighting, combine
 from hearthwatch_core.outbox import announce, is_gentle, is_personal
 from hearthwatch_core.settings import Settings
 from hearthwatch_core.tables import Camera, Channel, Home, Incident, Kind, State
@@ -51,56 +51,53 @@ class Incidents:
         self.schedule(incident)
         return incident
 
-    def sighted(self, camera: Camera, kind: Kind, sighting: Sighting, zone: str | None) -> Incident:
+    def sighted(
+        self, camera: Camera, kind: Kind, sightings: Sequence[Sighting], zone: str | None
+    ) -> Incident:
         """Opens the camera's incident, or brings the one it has up to date."""
-        seen: dict[str, Any] = {
-            "confidence": sighting.confidence,
-            "box": list(sighting.box),
-            "area": sighting.area,
-            "zone": zone,
-            "last_seen_at": self.now,
-        }
+        main = combine(sightings)
+        each = [combine(same) for h in HAZARDS if (same := [s for s in sightings if s.hazard == h])]
+        seen: dict[str, Any] = {"confidence": main.confidence, "box": list(main.box), "zone": zone}
         incident = self.unresolved(camera.id, kind)
-        if (
-            incident
-            and incident.state == State.DISMISSED
-            and not self._is_quiet(incident, sighting)
-        ):
+        if incident and incident.state == State.DISMISSED and not self._is_quiet(incident, each):
             incident.resolved_at, incident = self.now, None
             self.session.flush()
         if incident is None:
             return self.open(
                 camera.home,
                 kind,
-                sighting.hazard,
+                main.hazard,
                 only=is_gentle if kind is Kind.NOTICE else lambda _: True,
                 camera_id=camera.id,
                 room=camera.place,
                 drill=camera.drill,
                 clip_wanted=kind is Kind.ALARM,
+                last_seen_at=self.now,
+                extents=_widened({}, each),
                 **seen,
             )
         incident.last_seen_at = self.now
-        graver = HAZARDS.index(sighting.hazard) < HAZARDS.index(incident.hazard)
-        if graver or sighting.hazard == incident.hazard:
-            incident.hazard = sighting.hazard
-            for name, value in seen.items():
+        graver = HAZARDS.index(main.hazard) < HAZARDS.index(incident.hazard)
+        if graver or main.hazard == incident.hazard:
+            for name, value in {**seen, "hazard": main.hazard}.items():
                 setattr(incident, name, value)
-        if graver:
-            self.raise_again(incident, Reason.UPGRADED)
-        elif kind is Kind.ALARM and incident.answered_at and _has_grown(incident, incident.area):
-            self.raise_again(incident, Reason.GROWING, widen=True)
+            if graver:
+                self.raise_again(incident, Reason.UPGRADED)
+            elif kind is Kind.ALARM and incident.answered_at and _has_grown(incident, main):
+                self.raise_again(incident, Reason.GROWING, widen=True)
+        if incident.answered_at is None:
+            incident.extents = _widened(incident.extents, each)
         self.schedule(incident)
         return incident
 
-    def _is_quiet(self, incident: Incident, sighting: Sighting) -> bool:
-        """Whether a dismissed sighting is still as the person saw it."""
-        if self.now - (incident.answered_at or 0) > self.settings.dismissal_s:
-            return False
-        if sighting.hazard != incident.hazard or not incident.answered_box:
-            return False
-        spot = grown(tuple(incident.answered_box), 0.5, 0.03)
-        return share_within(sighting.box, spot) >= 0.75 and not _has_grown(incident, sighting.area)
+    def _is_quiet(self, incident: Incident, sightings: Sequence[Sighting]) -> bool:
+        """Whether all that is in view is still as the person who dismissed it saw it."""
+        return self.now - (incident.answered_at or 0) <= self.settings.dismissal_s and all(
+            s.hazard in incident.extents
+            and share_within(s.box, grown(incident.extents[s.hazard]["box"], 0.5, 0.03)) >= 0.75
+            and not _has_grown(incident, s)
+            for s in sightings
+        )
 
     def resolve(self, incident: Incident, reason: Reason = Reason.RESOLVED) -> None:
         incident.resolved_at = self.now
@@ -170,5 +167,15 @@ class Incidents:
         return next_step(situation, policy)
 
 
-def _has_grown(incident: Incident, area: float) -> bool:
-    return area > max(_GROWTH * incident.answered_area, incident.answered_area + _LEAST_GROWTH)
+def _widened(extents: dict[str, Any], sightings: Sequence[Sighting]) -> dict[str, Any]:
+    wider = dict(extents)
+    for sighting in sightings:
+        known = extents.get(sighting.hazard, {"box": sighting.box, "area": 0.0})
+        box = list(enclosing((known["box"], sighting.box)))
+        wider[sighting.hazard] = {"box": box, "area": max(known["area"], sighting.area)}
+    return wider
+
+
+def _has_grown(incident: Incident, sighting: Sighting) -> bool:
+    answered: float = incident.extents[sighting.hazard]["area"]
+    return sighting.area > max(_GROWTH * answered, answered + _LEAST_GROWTH)

@@ -197,7 +197,8 @@ class Incident(HomeRow):
     zone: Mapped[str | None]
     confidence: Mapped[float | None]
     box: Mapped[list[Any] | None]
-    area: Mapped[float] = mapped_column(default=0.0)
+    extents: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    """By hazard, the `box` and `area` it had reached by the time that someone answered."""
     last_seen_at: Mapped[float | None]
     resolved_at: Mapped[float | None]
     camera_lost: Mapped[bool] = mapped_column(default=False)
@@ -213,8 +214,6 @@ class Incident(HomeRow):
     safe_contacts: Mapped[list[Any]] = mapped_column(default=list)
     answered_at: Mapped[float | None]
     answered_by: Mapped[str | None]
-    answered_box: Mapped[list[Any] | None]
-    answered_area: Mapped[float] = mapped_column(default=0.0)
     clip_wanted: Mapped[bool] = mapped_column(default=False, index=True)
 
     home: Mapped[Home] = relationship()

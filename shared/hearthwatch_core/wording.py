@@ -166,7 +166,7 @@ def _development(news: IncidentNews) -> str:
         Reason.STILL_BURNING: "It was answered, but it is still there",
         Reason.GROWING: "It is growing",
         Reason.UPGRADED: "The smoke has turned to flame",
-        Reason.HELP: f"{news.by} needs help",
+        Reason.HELP: "" if news.kind == Kind.HELP else f"{news.by} needs help",
     }.get(news.reason, "")
 
 

@@ -23,6 +23,7 @@ _MOST_PER_LOOK = 0.45
 _EAGER_S = 1.5
 """A candidate that has gained no evidence in this time, such as a lamp, stops raising the rate."""
 _REMEMBERED_S = 1.0
+_OUT_OF_BOUNDS_S = 1.5
 
 
 @dataclass(frozen=True)
@@ -91,12 +92,20 @@ class Watch:
         holds = track.confirmed and track.evidence_s > 0
         track.confirmed = holds or track.evidence_s >= rule.seconds
 
+    def _is_expected(self, track: Track, sighting: Sighting, step_s: float) -> bool:
+        """An expected flame may lick over its bounds for a moment."""
+        if self._expectations.expects(sighting):
+            track.was_expected, track.unexpected_s = True, 0.0
+        else:
+            track.unexpected_s += min(step_s, _OUT_OF_BOUNDS_S / 2)
+        return track.was_expected and track.unexpected_s < _OUT_OF_BOUNDS_S
+
     def _verdict(self, time: float, step_s: float, condition: Condition) -> Verdict:
         alarms, expected = list[Sighting](), list[Sighting]()
         candidate = suspect = False
         for track in self._tracker.tracks:
             sighting = track.sighting()
-            is_expected = self._expectations.expects(sighting)
+            is_expected = self._is_expected(track, sighting, step_s)
             if track.confirmed:
                 (expected if is_expected else alarms).append(sighting)
             else:

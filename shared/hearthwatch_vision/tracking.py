@@ -26,26 +26,33 @@ class Track:
     evidence_s: float = 0.0
     confirmed: bool = False
     confidence: float = 0.0
+    was_expected: bool = False
+    unexpected_s: float = 0.0
+    spot: Box = field(init=False)
+    """The box, smoothed over flicker, as `area` is."""
     area: float = field(init=False)
     _settled: tuple[Box, float] = field(init=False)
 
     def __post_init__(self) -> None:
-        self.area = area(self.box)
-        self._settled = self.box, self.area
+        self.spot, self.area = self.box, area(self.box)
+        self._settled = self.spot, self.area
 
     def follow(self, detection: Detection, time: float, step_s: float) -> None:
         self.box, self.score, self.unseen_s = detection.box, detection.score, 0.0
-        blend = 1 - math.exp(-step_s / _SMOOTHING_S)
+        # At first a plain mean, so that the faint first glimpse does not linger.
+        blend = max(1 - math.exp(-step_s / _SMOOTHING_S), step_s / (time - self.first_seen + 0.1))
+        x0, y0, x1, y1 = (a + (b - a) * blend for a, b in zip(self.spot, self.box, strict=True))
+        self.spot = x0, y0, x1, y1
         self.area += (area(self.box) - self.area) * blend
         self.confidence = max(self.score, self.confidence + (self.score - self.confidence) * blend)
         if time - self.first_seen <= _SETTLING_S:
-            self._settled = self.box, self.area
+            self._settled = self.spot, self.area
 
     def sighting(self) -> Sighting:
         box, settled_area = self._settled
-        travelled = math.dist(centre(box), centre(self.box))
+        travelled = math.dist(centre(box), centre(self.spot))
         steady = self.area <= 3 * settled_area and travelled <= 0.03 + math.sqrt(settled_area)
-        return Sighting(self.hazard, self.confidence, self.box, self.area, self.first_seen, steady)
+        return Sighting(self.hazard, self.confidence, self.spot, self.area, self.first_seen, steady)
 
 
 class Tracker:

@@ -3,7 +3,7 @@ import pytest
 from hearthwatch_core.answers import Answer, ask_for_help
 from hearthwatch_core.errors import ForbiddenError
 from hearthwatch_core.tables import Delivery, Home, Incident, Kind
-from support.home import WEBHOOK, Household
+from support.home import WEBHOOK, Household, sighting
 
 OPENED, UPDATED, RESOLVED = "incident.opened", "incident.updated", "incident.resolved"
 SMS = {"type": "sms", "phone": "+12025550101"}
@@ -178,8 +178,9 @@ class TestDismissal:
             (1, {"box": LARGER}),
             (1, {"box": (0.8, 0.1, 0.9, 0.3)}),
             (1, {"hazard": "smoke"}),
+            (1, {"also": [sighting("smoke", (0, 0, 0.3, 0.3))]}),
         ],
-        ids=["it expires", "it grows", "it moves", "smoke comes"],
+        ids=["it expires", "it grows", "it moves", "it turns to smoke", "smoke joins it"],
     )
     def test_it_ends_in_a_new_incident_when(self, home, fire, camera, wait_s, change):
         home.wait(wait_s)

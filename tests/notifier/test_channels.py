@@ -13,6 +13,7 @@ import pytest
 from lxml import etree
 
 from hearthwatch_core.channels import parse_channel
+from hearthwatch_core.errors import HearthwatchError
 from hearthwatch_core.settings import Settings
 from hearthwatch_notifier.channels.base import Attachment, SendError
 from hearthwatch_notifier.channels.cap import cap_document
@@ -246,3 +247,16 @@ def test_only_an_alarm_gets_the_priority_that_wakes_a_phone(receiver, reason, pr
     url = f"ntfy://127.0.0.1:{receiver.server_port}/topic"
     FarEnd({"type": "push", "url": url}, {}, None, None).send(message(news(reason=reason)))
     assert receiver.requests[0].headers.get("x-priority") == priority
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"smtp_url": "smtp://127.0.0.1:9"},
+        {"smtp_url": "mailto://127.0.0.1:9/me@example.org?from=a@example.org"},
+        {"twilio_from": "555", "twilio_account_sid": "AC", "twilio_auth_token": SECRET},
+    ],
+)
+def test_a_wrong_setting_stops_the_start_and_not_the_first_alarm(setting):
+    with pytest.raises(HearthwatchError, match=f"HEARTHWATCH_{next(iter(setting)).upper()}"):
+        senders(SimpleNamespace(settings=Settings(**setting)), Brokers())

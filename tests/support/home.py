@@ -80,10 +80,10 @@ class Household:
         )
         return self.add(contact)
 
-    def sight(self, camera, *arguments, kind=Kind.ALARM, zone=None, **values):
+    def sight(self, camera, *arguments, kind=Kind.ALARM, also=(), **values):
         with self.incidents() as incidents:
             live = incidents.session.get(Camera, camera.id)
-            return incidents.sighted(live, kind, sighting(*arguments, **values), zone)
+            return incidents.sighted(live, kind, [sighting(*arguments, **values), *also], None)
 
     def resolve(self, incident):
         with self.incidents() as incidents:

@@ -145,10 +145,11 @@ class TestExpectedFlames:
         assert hob.play(5, 0.96, "smoke").alarms
 
     def test_a_flame_that_leaves_the_zone_is_an_alarm(self, hob):
-        assert hob.play(1, 0.95, box=(0.4, 0.25, 0.5, 0.55)).alarms
+        assert not hob.play(0.6, 0.95, box=(0.4, 0.25, 0.5, 0.55)).alarms
+        assert hob.play(3.4, 0.95, box=(0.4, 0.25, 0.5, 0.55)).alarms
 
     def test_a_pan_fire_is_an_alarm(self, hob):
-        assert hob.play(2, 0.95, box=(0.31, 0.41, 0.59, 0.79)).alarms
+        assert hob.play(3, 0.95, box=(0.31, 0.41, 0.59, 0.79)).alarms
 
     def test_a_steady_candle_is_expected_only_where_candles_are_declared(self):
         candle = (0.5, 0.5, 0.53, 0.58)
@@ -156,4 +157,4 @@ class TestExpectedFlames:
         scene = Scene(candles=True)
         assert scene.play(10, 0.95, box=candle).expected
         assert scene.alarm_at is None
-        assert scene.play(2, 0.95, box=(0.45, 0.4, 0.58, 0.58)).alarms
+        assert scene.play(3, 0.95, box=(0.45, 0.4, 0.58, 0.58)).alarms

@@ -72,14 +72,13 @@ class Monitor:
         """Opens or updates the camera's alarm, which it returns, and its notice."""
         assert self.verdict is not None
         if self.verdict.alarms:
-            sighting = combine(self.verdict.alarms)
-            raised = self._sighted(incidents, camera, Kind.ALARM, sighting)
+            raised = self._sighted(incidents, camera, Kind.ALARM, self.verdict.alarms)
             if raised.state == State.DISMISSED:
-                self._learn(camera, sighting, only_if_unknown=True)
+                self._learn(camera, combine(self.verdict.alarms), only_if_unknown=True)
             return raised
         alarm = incidents.unresolved(camera.id, Kind.ALARM)
         if self.verdict.expected and (alarm is None or alarm.state == State.DISMISSED):
-            notice = self._sighted(incidents, camera, Kind.NOTICE, combine(self.verdict.expected))
+            notice = self._sighted(incidents, camera, Kind.NOTICE, self.verdict.expected)
             if (
                 incidents.now - notice.created_at > _LEARN_AFTER_S
                 and notice.id != self._learnt_from
@@ -99,9 +98,10 @@ class Monitor:
         return flame_out and self.verdict.clear_s >= resolve_after_s
 
     def _sighted(
-        self, incidents: Incidents, camera: Camera, kind: Kind, sighting: Sighting
+        self, incidents: Incidents, camera: Camera, kind: Kind, sightings: list[Sighting]
     ) -> Incident:
-        return incidents.sighted(camera, kind, sighting, self.expectations.place_of(sighting.box))
+        zone = self.expectations.place_of(combine(sightings).box)
+        return incidents.sighted(camera, kind, sightings, zone)
 
     def _learn(self, camera: Camera, sighting: Sighting, *, only_if_unknown: bool) -> None:
         """Once a burn at most, so that a fire which grows slowly cannot drag the usual size up."""

@@ -6,8 +6,11 @@ from urllib.parse import urlencode
 
 import apprise
 from apprise.attachment.memory import AttachMemory
+from apprise.plugins.email import NotifyEmail
+from pydantic import SecretStr
 
 from hearthwatch_core.channels import Email, Push
+from hearthwatch_core.errors import HearthwatchError
 from hearthwatch_core.settings import Settings
 from hearthwatch_notifier.channels.base import Message, SendError
 
@@ -36,12 +39,21 @@ async def push(channel: Push, message: Message) -> None:
 class Emails:
     def __init__(self, settings: Settings) -> None:
         self._server = settings.smtp_url
+        if self._server:
+            mail = apprise.Apprise.instantiate(self._url(self._server, "someone@example.org"))
+            if not isinstance(mail, NotifyEmail) or len(mail.targets) != 1 or mail.cc or mail.bcc:
+                raise HearthwatchError(
+                    "HEARTHWATCH_SMTP_URL must be an Apprise mailto URL that names no recipient"
+                )
+
+    @staticmethod
+    def _url(server: SecretStr, address: str) -> str:
+        return _with_query(server.get_secret_value(), to=address)
 
     async def __call__(self, channel: Email, message: Message) -> None:
         if self._server is None:
             raise SendError("e-mail is not set up on this server")
-        url = _with_query(self._server.get_secret_value(), to=channel.address)
-        await asyncio.to_thread(_notify, url, message)
+        await asyncio.to_thread(_notify, self._url(self._server, channel.address), message)
 
 
 def _notify(url: str, message: Message) -> None:

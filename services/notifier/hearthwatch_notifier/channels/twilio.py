@@ -11,6 +11,7 @@ from twilio.rest import Client
 from twilio.twiml.voice_response import VoiceResponse
 
 from hearthwatch_core.channels import Sms, Voice
+from hearthwatch_core.errors import HearthwatchError
 from hearthwatch_core.phones import to_e164
 from hearthwatch_core.settings import Settings
 from hearthwatch_notifier.channels.base import Message, SendError
@@ -38,10 +39,10 @@ class Twilio:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._local = threading.local()
-
-    @property
-    def number(self) -> str:
-        return to_e164(self._settings.twilio_from or "", self._settings)
+        try:
+            self.number = settings.twilio_from and to_e164(settings.twilio_from, settings)
+        except HearthwatchError as error:
+            raise HearthwatchError(f"HEARTHWATCH_TWILIO_FROM: {error}") from None
 
     @contextmanager
     def client(self) -> Iterator[Client]:

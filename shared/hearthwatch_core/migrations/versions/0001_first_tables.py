@@ -99,7 +99,7 @@ def upgrade() -> None:
         sa.Column("zone", sa.Text(), nullable=True),
         sa.Column("confidence", sa.Double(), nullable=True),
         sa.Column("box", sa.JSON(), nullable=True),
-        sa.Column("area", sa.Double(), nullable=False),
+        sa.Column("extents", sa.JSON(), nullable=False),
         sa.Column("last_seen_at", sa.Double(), nullable=True),
         sa.Column("resolved_at", sa.Double(), nullable=True),
         sa.Column("camera_lost", sa.Boolean(), nullable=False),
@@ -111,8 +111,6 @@ def upgrade() -> None:
         sa.Column("safe_contacts", sa.JSON(), nullable=False),
         sa.Column("answered_at", sa.Double(), nullable=True),
         sa.Column("answered_by", sa.Text(), nullable=True),
-        sa.Column("answered_box", sa.JSON(), nullable=True),
-        sa.Column("answered_area", sa.Double(), nullable=False),
         sa.Column("clip_wanted", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(
             ["home_id"], ["homes.id"], name=op.f("fk_incidents_home_id"), ondelete="CASCADE"
