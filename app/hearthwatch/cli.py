@@ -1,6 +1,7 @@
 """The `hearthwatch` command. Each command imports what it needs only when it runs."""
 
 import os
+import signal
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -55,6 +56,7 @@ def scan(
     """Look for fire and smoke in files. Exits 0 if clear, 1 on a hazard, 2 on an error."""
     from hearthwatch.terminal import console, progress_bar, show_result
 
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Typer would exit with 1 on a closed pipe.
     files, done, hazards, errors = expand(paths), 0, 0, 0
     with progress_bar() as progress:
         task = progress.add_task("Scanning", total=len(files))

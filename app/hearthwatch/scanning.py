@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -60,12 +60,13 @@ def scan_files(
         except OSError as error:
             raise HearthwatchError(f"cannot write to {annotate}: {error.strerror}") from error
     for file in files:
-        with ExitStack() as stack:
-            observers = [observer]
-            if annotate is not None:
-                from hearthwatch_vision.annotate import AnnotatedCopy
+        name = os.fsencode(file).decode(errors="replace")
+        if annotate is None:
+            yield Scan(detector, name, sensitivity, [observer]).file(Path(file))
+            continue
+        from hearthwatch_vision.annotate import AnnotatedCopy
 
-                observers.append(stack.enter_context(AnnotatedCopy(Path(annotate), Path(file))))
-            name = os.fsencode(file).decode(errors="replace")
-            result = Scan(detector, name, sensitivity, observers).file(Path(file))
+        with closing(AnnotatedCopy(Path(annotate), Path(file))) as copy:
+            result = Scan(detector, name, sensitivity, [observer, copy]).file(Path(file))
+        result.error = result.error or copy.error
         yield result

@@ -52,11 +52,15 @@ def ask_for_help(incidents: Incidents, home: Home, name: str) -> Incident:
     unresolved = list(incidents.session.scalars(query))
     for alarm in (i for i in unresolved if i.kind == Kind.ALARM and i.state != State.DISMISSED):
         if not alarm.widened or alarm.state != State.OPEN:
-            incidents.raise_again(alarm, Reason.HELP, widen=True, by=name)
+            incidents.raise_again(alarm, Reason.HELP, widen=True, by=name, only=_is_not_residents)
     asked = next((incident for incident in unresolved if incident.kind == Kind.HELP), None)
     if asked and asked.safe_contacts:  # The others last heard that the resident was safe.
         incidents.raise_again(asked, Reason.HELP, by=name)
     return asked or incidents.open(home, Kind.HELP, "help", by=name)
+
+
+def _is_not_residents(channel: Channel) -> bool:
+    return channel.contact.role != Role.RESIDENT
 
 
 def _safe(incidents: Incidents, incident: Incident, resident: Contact) -> None:

@@ -63,6 +63,8 @@ class Incidents:
             incident.resolved_at, incident = self.now, None
             self.session.flush()
         if incident is None:
+            if kind is Kind.ALARM and (notice := self.unresolved(camera.id, Kind.NOTICE)):
+                notice.state, notice.resolved_at, notice.due_at = State.RESOLVED, self.now, None
             return self.open(
                 camera.home,
                 kind,
@@ -101,12 +103,12 @@ class Incidents:
 
     def resolve(self, incident: Incident, reason: Reason = Reason.RESOLVED) -> None:
         incident.resolved_at = self.now
-        if incident.state == State.DISMISSED:  # People were told that it is over already.
-            self.tell(incident, reason, only=lambda channel: not is_personal(channel))
-        else:
+        if incident.state != State.DISMISSED:
             incident.state = State.RESOLVED
-            silent = incident.kind == Kind.NOTICE and not incident.widened
-            self.tell(incident, reason, only=lambda channel: not (silent and is_personal(channel)))
+        # People know that a dismissed alarm is over, and need not hear each time the hob goes out.
+        minor = incident.kind == Kind.NOTICE and not incident.widened
+        silent = minor or incident.state == State.DISMISSED
+        self.tell(incident, reason, only=lambda channel: not (silent and is_personal(channel)))
         self.schedule(incident)
 
     def camera_removed(self, camera: Camera) -> None:
@@ -120,7 +122,13 @@ class Incidents:
         self.raise_again(incident, Reason.CAMERA_LOST, widen=True)
 
     def raise_again(
-        self, incident: Incident, reason: Reason, *, widen: bool = False, by: str | None = None
+        self,
+        incident: Incident,
+        reason: Reason,
+        *,
+        widen: bool = False,
+        by: str | None = None,
+        only: Callable[[Channel], bool] = lambda _: True,
     ) -> None:
         """Things are worse than whoever answered knew, so their answer no longer stands."""
         if incident.answered_at is not None:
@@ -128,7 +136,7 @@ class Incidents:
         incident.state, incident.answered_at, incident.answered_by = State.OPEN, None, None
         incident.safe_contacts, incident.told_at = [], self.now
         incident.widened |= widen
-        self.tell(incident, reason, by=by)
+        self.tell(incident, reason, by=by, only=only)
         self.schedule(incident)
 
     def escalate(self, incident: Incident) -> None:

@@ -4,7 +4,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
 
 from hearthwatch_core.outbox import covers
-from hearthwatch_core.tables import Camera, Contact, Role
+from hearthwatch_core.tables import Camera, Contact, Home, Role
 from hearthwatch_core.text import room_key
 
 
@@ -27,6 +27,8 @@ def warnings(session: Session, home_id: str) -> list[str]:
     ]
     if all(contact.role == Role.RESPONDER for contact in working):
         found.append("Only responders can be reached: nobody is told at once, or of a fault.")
+    if not session.get_one(Home, home_id).address and Role.RESPONDER in [c.role for c in contacts]:
+        found.append("This home has no address: responders would not know where to go.")
     return found + [
         f"{contact.name} is limited to {room}, where there is no camera."
         for contact in contacts

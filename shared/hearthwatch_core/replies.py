@@ -26,6 +26,9 @@ _ON_IT = {"1", "ok", "okay", "ack", "on it", "i am on it", "im on it", "on my wa
 _SAFE = {"1", "ok", "okay", "safe", "i am safe", "im safe"}
 _FALSE_ALARM = re.compile(r"(?:2|false alarm)(?: (?P<room>.+))?")
 _HELP = re.compile(r"^2$|\b(help|sos|trapped)\b")
+_NO_HELP = re.compile(
+    r"\b(i )?(dont need|do not need|no need for) (any )?help\b|\bno help needed\b"
+)
 _CLOCK_SLACK_S = 5.0
 
 
@@ -40,7 +43,7 @@ def take_reply(incidents: Incidents, sid: str, phone: str, text: str, sent_at: f
     if session.get(Reply, sid):
         return
     session.add(Reply(id=sid, created_at=incidents.now))
-    words = _words(text)
+    words = _NO_HELP.sub("", _words(text)).strip()
     owners = select(Contact).join(Channel).where(Channel.phone == phone)
     awaiting = []
     for contact in session.scalars(owners).unique().all():
@@ -49,6 +52,9 @@ def take_reply(incidents: Incidents, sid: str, phone: str, text: str, sent_at: f
         else:
             awaiting += [(contact, i) for i in _answerable(incidents, contact, sent_at)]
     dismissed = _dismissed(words, awaiting)
+    if not dismissed and awaiting:  # One "1" must not silence two homes.
+        newest = max((incident for _, incident in awaiting), key=lambda incident: incident.told_at)
+        awaiting = [pair for pair in awaiting if pair[1].home_id == newest.home_id]
     for contact, incident in awaiting:
         if incident is dismissed and contact.role != Role.RESIDENT:
             answer(incidents, incident, Answer.DISMISS, contact.name, contact)

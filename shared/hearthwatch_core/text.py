@@ -14,7 +14,7 @@ def one_line(text: str) -> str:
 
 
 def _not_blank(text: str) -> str:
-    if not text:
+    if not any(character.isprintable() and character != " " for character in text):
         raise ValueError("must not be blank")
     return text
 

@@ -33,6 +33,7 @@ _PROBLEMS = {
     "frozen": "its camera's picture is frozen",
     "covered": "its camera is covered",
 }
+_ADVERBS = {"upstairs", "downstairs", "outside", "outdoors", "indoors"}
 _LEAVE = "Stay low, feel doors before you open them, and close them behind you."
 _TRAPPED = "Call the emergency services from outside. If you are trapped, shut the door and phone."
 
@@ -83,19 +84,22 @@ def _sentences(*parts: str) -> str:
 def _the(name: str) -> str:
     """ "the kitchen", but "Mum's room" and "bedroom 2"."""
     bare = re.search(r"^(the|my|our)\b|['\u2019]s\b|\d$", name, re.IGNORECASE)
-    return name if bare else f"the {name}"
+    return name if bare or name.casefold() in _ADVERBS else f"the {name}"
+
+
+def _in_room(news: IncidentNews) -> str:
+    if news.room is None:
+        return "in an uploaded recording"
+    return news.room if news.room.casefold() in _ADVERBS else f"in {_the(news.room)}"
 
 
 def _where(news: IncidentNews) -> str:
-    if news.scan_id:
-        return "in an uploaded recording"
-    room = f"in {_the(news.room)}" if news.room else ""
-    return f"{room}, at {_the(news.zone)}" if news.zone else room
+    return f"{_in_room(news)}, at {_the(news.zone)}" if news.zone else _in_room(news)
 
 
 def _home(news: News, role: str) -> str:
     """Which home this is about. Its resident knows."""
-    if role == Role.RESIDENT:
+    if role == Role.RESIDENT or (news.home.name, news.home.address) == ("Home", ""):
         return ""
     return f"This is at {', '.join(filter(None, (news.home.name, news.home.address)))}"
 
@@ -104,7 +108,7 @@ def _incident(news: IncidentNews, role: str) -> Words:
     if news.kind == Kind.TEST:
         text = _sentences("Hearthwatch is testing its alerts", _home(news, role))
         return Words("Hearthwatch test", text, urgent=True, answerable=True)
-    if follow_up := _follow_up(news):
+    if follow_up := _follow_up(news, role):
         awaits = news.answered_by is None and news.state != State.DISMISSED
         answerable = awaits and news.kind != Kind.NOTICE
         return Words(follow_up[0], _sentences(*follow_up, _home(news, role)), False, answerable)
@@ -121,21 +125,23 @@ def _incident(news: IncidentNews, role: str) -> Words:
 def _subject(news: IncidentNews) -> str:
     if news.kind == Kind.HELP:
         return "the call for help"
-    return f"the {'flame' if news.kind == Kind.NOTICE else news.hazard} {_where(news)}"
+    return f"the {'flame' if news.kind == Kind.NOTICE else news.hazard} {_in_room(news)}"
 
 
-def _follow_up(news: IncidentNews) -> tuple[str, ...] | None:
+def _follow_up(news: IncidentNews, role: str) -> tuple[str, ...] | None:
     """A title and further sentences, for news that is not itself an alarm."""
     subject = _subject(news)
     unanswered = news.kind == Kind.ALARM and news.answered_by is None
     check = "Nobody has answered, so please check" if unanswered else ""
+    if unanswered and role == Role.RESIDENT:
+        check = "It may not be out, so keep away until someone has checked"
     match news.reason:
         case Reason.ACKNOWLEDGED:
             return (f"{news.by} has answered", f"They are dealing with {subject}")
         case Reason.DISMISSED:
             return ("False alarm", f"{news.by} says that {subject} is a false alarm")
         case Reason.SAFE:
-            warning = "That does not mean it is over: please check, and answer"
+            warning = "That does not mean it is over, so others are still being alerted"
             return (f"{news.by} says they are safe", f"This is about {subject}", warning)
         case Reason.CLIP:
             return ("Video of the alarm", f"Here is a video of {subject}")
@@ -181,7 +187,7 @@ def _advice(news: IncidentNews, role: str) -> tuple[str, ...]:
             _TRAPPED,
         )
     clock = news.opened_at.astimezone(ZoneInfo(news.home.time_zone))
-    since = f"It began at {clock:%H:%M}{' UTC' if news.home.time_zone == 'UTC' else ''}"
+    since = f"The alarm was raised at {clock:%H:%M}{' UTC' if news.home.time_zone == 'UTC' else ''}"
     if role == Role.RESPONDER:
         return (_home(news, role), news.home.notes, since)
     return (_home(news, role), since, "Check now, and call the emergency services if in doubt")

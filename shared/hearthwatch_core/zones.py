@@ -12,8 +12,8 @@ from hearthwatch_core.text import Name
 
 _WITHIN = 0.75
 """Boxes are loose, so a flame counts as inside a zone when this much of its box is."""
-_UNUSUAL = 3.0
-"""Times the usual area. Flicker alone moves the smoothed area by less."""
+_UNUSUAL = 2.5
+"""Times the usual area, which is a peak and not a mean."""
 _CANDLE_AREA = 0.006
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
@@ -56,7 +56,7 @@ class Expectations:
             return False
         if zone := self.flame_zone(sighting.box):
             usual = self.usual_areas.get(zone.name)
-            return sighting.steady if usual is None else sighting.area <= _UNUSUAL * usual
+            return usual is None or sighting.area <= _UNUSUAL * usual
         return self.candles and sighting.steady and sighting.area <= _CANDLE_AREA
 
     def place_of(self, box: Box) -> str | None:

@@ -6,13 +6,14 @@ from enum import StrEnum
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from hearthwatch_media.frames import Pixels
 
 THUMBNAIL = (96, 64)
-_FLAT_SPREAD = 10
-"""Grey levels between the darkest and brightest parts of a picture that shows nothing."""
-_DARK_LEVEL = 40
+_LEAST_DETAIL = 1.3
+"""A blank wall with one edge in view has 4, and a blur with heavy sensor noise has 1."""
+_DARK_LEVEL = 55
 _FROZEN_AFTER_S = 15.0
 """Longer than key frame intervals: between key frames a still room's picture can repeat exactly."""
 
@@ -41,12 +42,17 @@ class PictureHealth:
         if checksum not in self._recent:
             self._recent.append(checksum)
             self._fresh_at = time
-        # The top and bottom are left out, because cameras print the time there.
-        levels = np.sort(thumbnail(picture)[8:-8], axis=None)
-        darkest, brightest = int(levels[len(levels) // 100]), int(levels[-len(levels) // 100])
-        if brightest - darkest < _FLAT_SPREAD:
-            return Condition.BLACK if brightest < _DARK_LEVEL else Condition.COVERED
-        stuck = time - self._fresh_at >= _FROZEN_AFTER_S
-        if stuck and brightest < _DARK_LEVEL:  # Encoders flatten what little noise darkness has.
+        grey = thumbnail(picture).astype(np.float32)
+        featureless = _detail(grey) < _LEAST_DETAIL
+        if not featureless and time - self._fresh_at < _FROZEN_AFTER_S:
+            return Condition.CLEAR
+        if grey.mean() < _DARK_LEVEL:  # Encoders flatten what little noise darkness has.
             return Condition.BLACK
-        return Condition.FROZEN if stuck else Condition.CLEAR
+        return Condition.COVERED if featureless else Condition.FROZEN
+
+
+def _detail(grey: NDArray[np.float32]) -> float:
+    """The strongest edges, in grey levels. Whatever lies on the lens is too blurred to have any."""
+    band = cv2.absdiff(cv2.GaussianBlur(grey, (0, 0), 0.7), cv2.GaussianBlur(grey, (0, 0), 1.6))
+    inner = np.sort(band[8:-8, 3:-3], axis=None)  # Cameras print the time at the top or bottom.
+    return float(inner[-len(inner) // 100])

@@ -2,12 +2,12 @@
 
 import io
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 import pillow_heif
 from PIL import Image, ImageOps, UnidentifiedImageError
 
+from hearthwatch_media.damage import check_complete, check_jpeg
 from hearthwatch_media.frames import Pixels
 from hearthwatch_media.limits import MAX_STILL_PIXELS, MediaError, check_pixels
 
@@ -21,6 +21,8 @@ _DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError)
 
 def is_still(path: Path) -> bool:
     """Judges by content, since FFmpeg would open a HEIC photo and return one tile of it."""
+    if path.suffix.lower() in (".mjpeg", ".mjpg"):  # JPEGs end to end: only the name tells.
+        return False
     try:
         with Image.open(path, formats=FORMATS) as image:
             return not (image.format in _ANIMATIONS and getattr(image, "is_animated", False))
@@ -30,11 +32,16 @@ def is_still(path: Path) -> bool:
         raise MediaError(f"the picture is damaged: {error}") from error
 
 
-def read_still(source: Path | IO[bytes], at_least: int = 720) -> Image.Image:
+def read_still(source: Path | io.BytesIO, at_least: int = 720) -> Image.Image:
     """Decodes a still. A JPEG is decoded smaller, down to `at_least` a side, to save time."""
     try:
         with Image.open(source, formats=FORMATS) as image:
             check_pixels(*image.size, MAX_STILL_PIXELS)
+            if image.format == "JPEG":
+                content = source.read_bytes() if isinstance(source, Path) else source.getvalue()
+                check_jpeg(content, image.width * image.height)
+            elif isinstance(source, Path):
+                check_complete(source)
             image.draft(None, (at_least, at_least))
             ImageOps.exif_transpose(image, in_place=True)
             return _to_rgb(image)

@@ -7,16 +7,18 @@ from typing import Self
 import av
 from av.container import InputContainer
 
+from hearthwatch_media.damage import check_complete
 from hearthwatch_media.decoding import DECODER_OPTIONS, DecodedFrame, prepare_decoder
 from hearthwatch_media.limits import MAX_VIDEO_BYTES, MediaError, check_bytes, check_seconds
 
 # Playlists and concat scripts are left out, because they would read other local files.
-_FORMATS = "mov,matroska,avi,mpegts,mpeg,flv,ogg,asf,h264,hevc,dhav,gif,apng"
+_FORMATS = "mov,matroska,avi,mpegts,mpeg,flv,ogg,asf,h264,hevc,mjpeg,jpeg_pipe,dhav,gif,apng"
 _SCRIPT_OPENINGS = (b"#EXTM3U", b"ffconcat", b"[playlist]")
 # Intact files can end almost a second before their declared length.
 _SHORTFALL_ALLOWED_S = 1.5
 _SHORTFALL_ALLOWED_SHARE = 0.2
-_HOLE_BYTES = 16_384
+_HOLE_BYTES = 8192
+_JUMP_S = 0.5
 
 
 class VideoFile:
@@ -36,7 +38,7 @@ class VideoFile:
         self.frame_seconds = 1 / float(self._stream.guessed_rate or 25)
         self.seconds_read = 0.0
         self._lost_s = 0.0
-        self._read_up_to: tuple[int, float] | None = None
+        self._path, self._gaps = path, _Gaps(self._container.format.name)
         self._other_streams_end = 0.0
 
     def __enter__(self) -> Self:
@@ -50,6 +52,8 @@ class VideoFile:
         time, previous, count = 0.0, None, 0
         for count, frame in enumerate(self._decode(), 1):
             stamp = frame.time
+            if stamp is None and previous is not None:
+                stamp = previous + self.frame_seconds
             if count > 1:
                 step = 0 if stamp is None or previous is None else stamp - previous
                 time += step if step > 0 else self.frame_seconds
@@ -63,8 +67,9 @@ class VideoFile:
     def _decode(self) -> Iterator[av.VideoFrame]:
         try:
             for packet in self._container.demux():
-                self._note_hole(packet)
-                if packet.stream.index == self._stream.index:
+                is_picture = packet.stream.index == self._stream.index
+                self._gaps.note(packet, is_picture=is_picture)
+                if is_picture:
                     yield from self._decode_packet(packet)
                 elif packet.pts is not None and packet.time_base:
                     self._other_streams_end = float(packet.pts * packet.time_base) - self._start
@@ -82,15 +87,6 @@ class VideoFile:
             return []
         self._lost_s += self.frame_seconds if packet.is_corrupt else 0
         return frames
-
-    def _note_hole(self, packet: "av.Packet[av.stream.Stream]") -> None:
-        """FFmpeg skips damage in Matroska without a word. It shows as bytes that gave nothing."""
-        if "matroska" not in self._container.format.name or None in (packet.pos, packet.pts):
-            return
-        position, time = packet.pos or 0, float((packet.pts or 0) * (packet.time_base or 0))
-        if self._read_up_to and position - self._read_up_to[0] > _HOLE_BYTES:
-            self._lost_s += max(0.0, time - self._read_up_to[1])
-        self._read_up_to = position + packet.size, time
 
     @property
     def _start(self) -> float:
@@ -115,8 +111,9 @@ class VideoFile:
             raise MediaError(
                 f"the video ends at {self.seconds_read:.1f} s of its declared {declared:.1f} s"
             )
-        if self._lost_s > allowed:
-            raise MediaError(f"the video is damaged: {self._lost_s:.1f} s of it cannot be read")
+        if (lost_s := self._lost_s + self._gaps.lost_s) > allowed:
+            raise MediaError(f"the video is damaged: {lost_s:.1f} s of it cannot be read")
+        check_complete(self._path)
 
 
 def _open(path: Path) -> InputContainer:
@@ -142,3 +139,34 @@ def _picture_stream(container: InputContainer) -> av.VideoStream:
     raise MediaError(
         "the file holds audio only" if container.streams.audio else "the file holds no video"
     )
+
+
+class _Gaps:
+    """Adds up the time that a demuxer jumped over to get past damage.
+
+    A jump alone may be a variable frame rate. It is damage if bytes gave no packet, or if an MPEG
+    stream, whose rate is steady, resumes on a frame that needs the missing ones.
+    """
+
+    def __init__(self, container_format: str) -> None:
+        self.lost_s = 0.0
+        self._is_indexed = "mov" in container_format  # Its packets may lie in any order.
+        self._is_steady = container_format.startswith("mpeg")
+        self._accounted_to, self._skipped = 0, False
+        self._time: float | None = None
+
+    def note(self, packet: "av.Packet[av.stream.Stream]", *, is_picture: bool) -> None:
+        if self._is_indexed:
+            return
+        if packet.pos is not None and packet.pos >= 0:
+            self._skipped |= packet.pos - self._accounted_to > _HOLE_BYTES
+            self._accounted_to = packet.pos
+        self._accounted_to += packet.size
+        stamp = packet.pts if packet.dts is None else packet.dts
+        if not is_picture or stamp is None or not packet.time_base:
+            return
+        time = float(stamp * packet.time_base)
+        broken = self._skipped or (self._is_steady and not packet.is_keyframe)
+        if broken and self._time is not None and time - self._time > _JUMP_S:
+            self.lost_s += time - self._time
+        self._time, self._skipped = time, False

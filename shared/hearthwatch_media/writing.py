@@ -34,5 +34,8 @@ class VideoWriter:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         with self._container:
             self._container.mux(self._stream.encode())

@@ -1,10 +1,11 @@
 """Draws sightings on pictures and video."""
 
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
+import av
 import numpy as np
 from PIL import Image, ImageDraw
 
@@ -31,24 +32,48 @@ def draw(picture: Pixels, sightings: Iterable[Sighting]) -> Pixels:
     return np.asarray(image)
 
 
-class AnnotatedCopy(ExitStack):
-    """A scan observer that writes a copy of the file with its sightings. It overwrites nothing."""
+class AnnotatedCopy:
+    """A scan observer that writes a copy of the file with its sightings.
+
+    It overwrites nothing. A failure to write sets `error`, and never stops the scan.
+    """
 
     def __init__(self, folder: Path, original: Path) -> None:
-        super().__init__()
+        self.error: str | None = None
         self._folder, self._stem = folder, original.stem
+        self._path: Path | None = None
         self._writer: VideoWriter | None = None
 
     def __call__(self, step: Step) -> None:
+        if self.error is None:
+            with self._writing():
+                self._write(step)
+
+    def close(self) -> None:
+        with self._writing():
+            if self._writer:
+                self._writer.close()
+        if self.error and self._path:
+            with suppress(OSError):
+                self._path.unlink()
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, av.FFmpegError) as error:
+            self.error = self.error or f"the annotated copy was not written: {error.strerror}"
+
+    def _write(self, step: Step) -> None:
         size = fit_within(step.frame.size, _LONGEST_SIDE)
         if isinstance(step.frame, ImageFrame):
             jpeg = encode_jpeg(draw(step.frame.rgb(size), step.sightings))
             self._free_path(".jpg").write_bytes(jpeg)
             return
-        if self._writer is None:
-            self._writer = self.enter_context(VideoWriter(self._free_path(".mp4"), size))
+        self._writer = self._writer or VideoWriter(self._free_path(".mp4"), size)
         self._writer.write(step.frame.time, draw(step.frame.rgb(self._writer.size), step.sightings))
 
     def _free_path(self, suffix: str) -> Path:
         names = (f"{self._stem}{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
-        return next(self._folder / name for name in names if not (self._folder / name).exists())
+        self._path = next(self._folder / n for n in names if not (self._folder / n).exists())
+        return self._path

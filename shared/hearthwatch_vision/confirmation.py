@@ -68,6 +68,14 @@ class Watch:
             self._recent.popleft()
         return self._verdict(time, step_s, self._health.judge(time, picture))
 
+    def cut_short(self, start: float) -> list[Sighting]:
+        """What has been convincing from `start` on, in a file that ends too soon to confirm it."""
+        return [
+            track.sighting()
+            for track in self._tracker.tracks
+            if track.first_seen == start and track.evidence_s > 0.7 * track.possible_s
+        ]
+
     def _is_followed(self, detection: Detection) -> bool:
         rule = self._rules.get(detection.label)
         if rule is None or detection.score < rule.threshold * _FOLLOWED_FROM:
@@ -87,6 +95,7 @@ class Watch:
     def _weigh(self, track: Track, look: Look, step_s: float) -> None:
         rule = self._rules[track.hazard]
         gain = min(rule.weight(look) * step_s, _MOST_PER_LOOK * rule.seconds)
+        track.possible_s += min(step_s, _MOST_PER_LOOK * rule.seconds)
         # A confirmed track banks some evidence, to ride out a person walking past.
         track.evidence_s = min(max(0.0, track.evidence_s + gain), rule.seconds + 3)
         holds = track.confirmed and track.evidence_s > 0

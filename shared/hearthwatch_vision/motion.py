@@ -26,30 +26,37 @@ def measure_reshaping(before: Pixels, now: Pixels, box: Box) -> float:
     earlier, later = (_patch(picture, outer, shrink) for picture in (before, now))
     x0, y0, x1, y1 = ((inner - np.tile(outer[:2], 2)) * shrink).astype(int)
     candidate = later[y0 : max(y1, y0 + 2), x0 : max(x1, x0 + 2)]
-    rows, columns = candidate.shape[:2]
+    rows, columns = candidate.shape
     _, _, (x, y), _ = cv2.minMaxLoc(cv2.matchTemplate(earlier, candidate, cv2.TM_SQDIFF))
-    change = _difference(earlier[y0 : y0 + rows, x0 : x0 + columns], candidate)
-    moved = _difference(earlier[y : y + rows, x : x + columns], candidate)
+    in_place = _unexplained(earlier[y0 : y0 + rows, x0 : x0 + columns], candidate)
+    moved = _unexplained(earlier[y : y + rows, x : x + columns], candidate)
     noise = min(_noise(before, now, shrink), _MOST_NOISE)
-    return max(0.0, min(change, moved) - _NOISE_FACTOR * noise)
+    return max(0.0, min(in_place, moved) - _NOISE_FACTOR * noise)
 
 
 def _patch(picture: Pixels, corners: np.ndarray, shrink: float) -> np.ndarray:
     x0, y0, x1, y1 = corners
     size = max(2, round((x1 - x0) * shrink)), max(2, round((y1 - y0) * shrink))
     patch = cv2.resize(picture[y0:y1, x0:x1], size, interpolation=cv2.INTER_AREA)
-    return cv2.GaussianBlur(patch.astype(np.float32), (3, 3), 0.8)
+    return cv2.GaussianBlur(patch.mean(2, np.float32), (3, 3), 0.8)
 
 
-def _difference(a: np.ndarray, b: np.ndarray) -> float:
-    """The mean of the largest tenth of the differences, less any even change of exposure."""
-    delta = (b - a).mean(2).ravel()
-    sizes = np.sort(np.abs(delta - np.median(delta)))
+def _unexplained(before: np.ndarray, now: np.ndarray) -> float:
+    """The mean of the largest tenth of the differences that a small rigid change leaves.
+
+    Least squares fits a slight shift, turn or zoom and a change of exposure. Without that, half a
+    pixel of movement at a lamp's sharp edge would look like flicker.
+    """
+    mean = (before + now) / 2
+    dy, dx = np.gradient(mean)
+    ys, xs = np.indices(mean.shape) / max(mean.shape)
+    effects = [dx, dy, dx * xs + dy * ys, dx * ys - dy * xs, mean, np.ones_like(mean)]
+    basis, delta = np.stack(effects, -1).reshape(-1, len(effects)), (now - before).ravel()
+    sizes = np.sort(np.abs(delta - basis @ np.linalg.lstsq(basis, delta)[0]))
     return float(sizes[-max(1, len(sizes) // 10) :].mean())
 
 
 def _noise(before: Pixels, now: Pixels, shrink: float) -> float:
     whole = np.array([0, 0, *now.shape[1::-1]])
     delta = _patch(now, whole, shrink)[::3, ::3] - _patch(before, whole, shrink)[::3, ::3]
-    delta = delta.mean(2)
     return float(np.median(np.abs(delta - np.median(delta))))

@@ -15,8 +15,8 @@ from hearthwatch_vision.results import FoundIncident, ScanResult
 from hearthwatch_vision.rules import shifted
 from hearthwatch_vision.runtime import Detector
 
-_TOO_SHORT_S = 1.1
-"""Nothing can persist in a shorter video, so its frames are judged as stills."""
+_TOO_SHORT_S = 0.6
+"""A shorter video is as good as a still, and its frames are judged as stills."""
 
 
 @dataclass(frozen=True)
@@ -97,8 +97,9 @@ class Scan:
                 if time < _TOO_SHORT_S:
                     glimpsed += self._sightings_in_still(detections)
             self._tell(Step(frame, alarms, total_seconds))
-        if time < _TOO_SHORT_S and glimpsed and not burning:
-            self._open(combine(glimpsed), time)
+        unconfirmed = glimpsed if time < _TOO_SHORT_S else watch.cut_short(start=0.0)
+        if unconfirmed and not self.result.incidents:
+            self._open(combine(unconfirmed), time)
 
     def _video_file(self, path: Path, alter: Callable[[Frame], Frame]) -> None:
         from hearthwatch_media.video import VideoFile

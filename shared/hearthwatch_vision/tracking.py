@@ -24,6 +24,8 @@ class Track:
     """In the latest frame; 0 if it was not found there."""
     unseen_s: float = 0.0
     evidence_s: float = 0.0
+    possible_s: float = 0.0
+    """The evidence that it would have, had every look counted in full."""
     confirmed: bool = False
     confidence: float = 0.0
     was_expected: bool = False
@@ -40,7 +42,8 @@ class Track:
     def follow(self, detection: Detection, time: float, step_s: float) -> None:
         self.box, self.score, self.unseen_s = detection.box, detection.score, 0.0
         # At first a plain mean, so that the faint first glimpse does not linger.
-        blend = max(1 - math.exp(-step_s / _SMOOTHING_S), step_s / (time - self.first_seen + 0.1))
+        share_of_life = step_s / (time - self.first_seen + step_s + 1e-6)
+        blend = max(1 - math.exp(-step_s / _SMOOTHING_S), share_of_life)
         x0, y0, x1, y1 = (a + (b - a) * blend for a, b in zip(self.spot, self.box, strict=True))
         self.spot = x0, y0, x1, y1
         self.area += (area(self.box) - self.area) * blend

@@ -22,7 +22,8 @@ def test_a_password_in_the_url_is_found_raw_or_escaped(raw, anything):
     "url",
     [
         "http://127.0.0.1/api.cgi?cmd=Snap&user=admin&password=hunter2&channel=0",
-        "http://127.0.0.1/videostream.cgi?usr=admin&pwd=hun&ter2",
+        "http://127.0.0.1/videostream.cgi?usr=admin&pwd=hun&ter2=1",
+        "http://127.0.0.1/x?u=admin&p=hunter2",
         "rtsp://127.0.0.1/user=admin_password=hunter2_channel=1_stream=0.sdp",
     ],
 )

@@ -1,5 +1,6 @@
 import json
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -44,6 +45,22 @@ def test_a_folder_gives_its_media_in_order_whatever_the_letter_case(tmp_path, qu
         "b [red].MP4",
         "a.mov",
     ]
+
+
+def test_a_linked_folder_is_followed_but_not_in_circles(tmp_path, quiet_clip):
+    for name in ("here", "there"):
+        (tmp_path / name).mkdir()
+    shutil.copy(quiet_clip, tmp_path / "there")
+    (tmp_path / "here/link").symlink_to(tmp_path / "there")
+    (tmp_path / "there/back").symlink_to(tmp_path / "here")
+    assert len(hearthwatch.scan(tmp_path / "here")) == 1
+
+
+def test_a_closed_pipe_is_not_a_hazard(quiet_clip):
+    command = [sys.executable, "-m", "hearthwatch", "scan", "--json", quiet_clip]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert process.returncode == -signal.SIGPIPE
 
 
 def test_reset_key_replaces_the_stored_admin_keys(make_context):

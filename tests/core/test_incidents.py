@@ -207,6 +207,11 @@ class TestExpectedFlame:
         home.wait(101)
         assert names(home) == ["resident"]
 
+    def test_an_alarm_takes_the_notices_place(self, home, people, camera):
+        notice = home.sight(camera, kind=Kind.NOTICE)
+        home.sight(camera)
+        assert (home.get(notice).state, home.get(notice).due_at) == ("resolved", None)
+
     def test_the_first_notice_rings_no_phone_where_it_can_be_spoken(self, home, camera):
         home.contact("resident", SMS, {"type": "speaker"})
         notice = home.sight(camera, kind=Kind.NOTICE)

@@ -4,6 +4,7 @@ import pytest
 
 from hearthwatch_core.replies import take_reply
 from hearthwatch_core.tables import Incident
+from support.home import Household
 
 FAMILY, RESIDENT = "+12025550101", "+12025550102"
 SIDS = itertools.count()
@@ -49,6 +50,21 @@ def test_a_residents_two_is_a_call_for_help_and_never_a_dismissal(home, fire):
 def test_not_safe_is_not_safe(home, fire):
     reply(home, RESIDENT, "I am not safe")
     assert home.get(fire).safe_contacts == []
+
+
+def test_i_do_not_need_help_is_no_call_for_help(home, fire):
+    reply(home, RESIDENT, "I'm safe, I don't need help")
+    assert [len(incident.safe_contacts) for incident in home.all(Incident)] == [1]
+
+
+def test_one_reply_answers_one_home(home, fire):
+    other = Household(home.context, "other")
+    other.contact("family", {"type": "sms", "phone": FAMILY})
+    newer = other.sight(other.camera())
+    other.deliver()
+    home.now = other.now
+    reply(home, FAMILY, "1")
+    assert (home.get(fire).state, home.get(newer).state) == ("open", "acknowledged")
 
 
 def test_with_two_alarms_a_dismissal_must_name_the_room(home, fire):

@@ -7,7 +7,7 @@ import pytest
 
 from hearthwatch_core.bus import FrameBus, LiveFrame
 from hearthwatch_core.tables import Incident, Media
-from hearthwatch_inference import service
+from hearthwatch_inference import monitor, service
 from support.footage import DemoScene
 from support.servers import wait_for
 
@@ -84,6 +84,18 @@ def test_a_dismissal_saves_the_frames_as_examples(home, start, client):
     wait_for(lambda: len(home.all(Media)) == 5)
     urls = client.post(f"/incidents/{home.all(Incident)[0].id}/dismiss").json()["example_urls"]
     assert [client.get(f"http://127.0.0.1{url}").content[:2] for url in urls] == [b"\xff\xd8"] * 4
+
+
+def test_a_zone_learns_its_usual_flame_and_a_much_larger_one_alarms(home, start, monkeypatch):
+    monkeypatch.setattr(monitor, "_LEARNING_S", 0)
+    camera = home.camera(zones=[BIN | {"kind": "expected_flame"}])
+    show = start(camera)
+    show(BURNING, 10)
+    usual = home.get(camera).usual_flame_areas["bin"]
+    assert 0.02 < usual < 0.12
+    home.change(camera, usual_flame_areas={"bin": usual / 4})
+    show(BURNING, 10)
+    assert states(home) == [("notice", "resolved"), ("alarm", "open")]
 
 
 def test_an_expected_flame_is_a_notice_until_the_camera_is_turned(home, start):

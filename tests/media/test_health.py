@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 
@@ -23,13 +24,25 @@ def after_a_minute(picture, noise):
     [
         (ROOM, 1, Condition.CLEAR),
         (ROOM.mean(2, keepdims=True).repeat(3, 2), 1, Condition.CLEAR),
-        (ROOM * 0.2, 2, Condition.CLEAR),
+        (ROOM * 0.3, 2, Condition.CLEAR),
         (ROOM * 0.02, 2, Condition.BLACK),
         (ROOM * 0, 0, Condition.BLACK),
         (ROOM * 0.03 + 120, 2, Condition.COVERED),
+        (cv2.GaussianBlur(ROOM, (0, 0), 60) + 40.0, 2, Condition.COVERED),
+        (ROOM * 0.04 + 42, 2, Condition.BLACK),
         (ROOM, 0, Condition.FROZEN),
     ],
-    ids=["still", "infrared", "dim", "unlit", "unlit and clean", "covered", "frozen"],
+    ids=[
+        "still",
+        "infrared",
+        "dim",
+        "unlit",
+        "unlit and clean",
+        "covered",
+        "under paper",
+        "murky",
+        "frozen",
+    ],
 )
 def test_a_picture_is_judged(picture, noise, condition):
     assert after_a_minute(picture, noise) is condition

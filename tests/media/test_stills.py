@@ -63,6 +63,20 @@ def test_a_truncated_picture_is_an_error():
         read_still(io.BytesIO(whole[: len(whole) // 2]))
 
 
+def test_a_jpeg_with_blanks_is_an_error_but_a_blank_jpeg_is_not():
+    whole = saved(Image.effect_noise((200, 200), 60), "JPEG").getvalue()
+    with pytest.raises(MediaError, match="blank"):
+        read_still(io.BytesIO(whole[:2000].ljust(len(whole), b"\0")))
+    black = saved(Image.new("RGB", (3000, 2000)), "JPEG", optimize=True, subsampling=0)
+    assert read_still(io.BytesIO(black.getvalue() + bytes(10**6))).getextrema()[0] == (0, 0)
+
+
+def test_a_truncated_phone_photo_is_an_error(data, tmp_path):
+    (tmp_path / "cut.heic").write_bytes((data / "formats/phone.HEIC").read_bytes()[:400_000])
+    with pytest.raises(MediaError, match="damaged"):
+        read_still(tmp_path / "cut.heic")
+
+
 def test_a_huge_picture_is_refused_from_its_header():
     with pytest.raises(MediaError, match="30000x30000; the limit is 210 megapixels"):
         read_still(io.BytesIO(b"P6 30000 30000 255 "))

@@ -50,7 +50,7 @@ def test_audio_alone_is_refused_with_its_cause(data):
         read(data / "formats/audio-only.ts")
 
 
-@pytest.mark.parametrize("name", ["cut.mp4", "cut.mkv", "cut.avi", "cut.flv"])
+@pytest.mark.parametrize("name", ["cut.mp4", "cut.mkv", "cut.avi", "cut.flv", "cut.wmv"])
 def test_a_file_cut_short_gives_its_frames_and_then_an_error(tmp_path, name):
     path = write_video(
         tmp_path / name,
@@ -65,15 +65,24 @@ def test_a_file_cut_short_gives_its_frames_and_then_an_error(tmp_path, name):
     assert 20 < len(frames) < 60
 
 
-@pytest.mark.parametrize("name", ["hole.mp4", "hole.mkv"])
+@pytest.mark.parametrize("name", ["hole.mp4", "hole.mkv", "hole.flv", "hole.wmv", "hole.mpg"])
 def test_a_long_hole_in_the_middle_is_an_error(tmp_path, name):
     path = write_video(tmp_path / name, noise_pictures(100))
+    assert len(read(path)) == 100
     content = bytearray(path.read_bytes())
     third = len(content) // 3
     content[third : 2 * third] = bytes(third)
     path.write_bytes(content)
-    with pytest.raises(MediaError, match="damaged"):
+    with pytest.raises(MediaError, match=r"damaged|ends at"):
         read(path)
+
+
+def test_a_span_missing_from_a_transport_stream_is_an_error(tmp_path):
+    content = write_video(tmp_path / "a.ts", noise_pictures(100)).read_bytes()
+    third = len(content) // 3 // 188 * 188
+    (tmp_path / "a.ts").write_bytes(content[:third] + content[2 * third :])
+    with pytest.raises(MediaError, match="damaged"):
+        read(tmp_path / "a.ts")
 
 
 @pytest.mark.parametrize(

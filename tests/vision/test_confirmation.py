@@ -8,6 +8,7 @@ from hearthwatch_core.zones import Expectations, Zone
 from hearthwatch_vision.confirmation import Watch
 from hearthwatch_vision.detections import Detection
 from hearthwatch_vision.rules import DEFAULT_RULES
+from hearthwatch_vision.tracking import Tracker
 from support.footage import demo_pictures
 from support.home import BOX
 
@@ -59,6 +60,18 @@ def test_a_slow_camera_alarms_but_never_on_two_frames(fps):
     scene = Scene(fps)
     assert not scene.play(2 / fps, 0.95).alarms
     assert scene.play(2 / fps, 0.95).alarms
+
+
+@given(st.lists(st.tuples(st.floats(0, 10), st.floats(0, 1), st.floats(0, 0.3)), max_size=30))
+def test_a_track_stays_within_the_picture_and_its_confidence_within_one(looks):
+    tracker, time = Tracker(), 0
+    for step_s, score, shift in looks:
+        time += step_s
+        tracker.update([Detection("fire", score, (shift, 0, 1, 1 - shift))], time, min(step_s, 2.5))
+        for sighting in (track.sighting() for track in tracker.tracks):
+            assert all(
+                0 <= value <= 1 for value in (sighting.confidence, sighting.area, *sighting.box)
+            )
 
 
 def test_brief_glints_never_add_up():

@@ -34,8 +34,9 @@ def test_a_fire_that_was_burning_from_the_first_frame_alarms(detector, tmp_path)
     assert incident.first_seen_s == 0
 
 
-def test_a_video_too_short_for_anything_to_persist_is_not_called_clear(detector, tmp_path):
-    assert scan(detector, write_demo_clip(tmp_path / "a.mp4", 20, 0.3)).incidents
+@pytest.mark.parametrize("seconds", [0.1, 0.5, 0.8, 1.2, 1.6])
+def test_a_video_too_short_for_anything_to_persist_is_not_called_clear(detector, tmp_path, seconds):
+    assert scan(detector, write_demo_clip(tmp_path / "a.mp4", 20, seconds)).incidents
 
 
 @pytest.mark.parametrize(("gap_s", "count"), [(10, 1), (40, 2)])
@@ -94,6 +95,13 @@ def test_annotated_copies_show_the_box_and_overwrite_nothing(tmp_path, fire_clip
         ]
     assert marked[0] == 0
     assert marked[-1] > 300
+
+
+def test_a_copy_that_cannot_be_written_loses_no_finding(tmp_path, fire_clip):
+    (tmp_path / "fire.mp4").symlink_to(tmp_path / "nowhere/fire.mp4")
+    results = hearthwatch.scan(fire_clip, fire_clip, annotate=tmp_path)
+    assert "annotated copy" in results[0].error
+    assert [len(result.incidents) for result in results] == [1, 1]
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,8 @@ from hearthwatch_media.view import ViewCheck, has_landmarks
 from hearthwatch_vision.confirmation import Verdict, Watch
 from hearthwatch_vision.runtime import Detector
 
-_LEARN_AFTER_S = 20.0
-"""By now a hob or a candle has reached its usual size."""
+_LEARNING_S = 30.0
+"""By now a hob has reached its usual size."""
 _NOTICE_LINGER = 4
 """An expected flame is often hidden by a pan or a cook, so it must be gone this much longer."""
 
@@ -33,6 +33,7 @@ class Monitor:
         self._zone_view: bytes | None = None
         self._view_check: ViewCheck | None = None
         self._learnt_from: str | None = None
+        self._peaks: dict[str, float] = {}
         self.configure(camera)
 
     def configure(self, camera: Camera) -> None:
@@ -72,20 +73,12 @@ class Monitor:
         """Opens or updates the camera's alarm, which it returns, and its notice."""
         assert self.verdict is not None
         if self.verdict.alarms:
-            raised = self._sighted(incidents, camera, Kind.ALARM, self.verdict.alarms)
-            if raised.state == State.DISMISSED:
-                self._learn(camera, combine(self.verdict.alarms), only_if_unknown=True)
-            return raised
+            return self._sighted(incidents, camera, Kind.ALARM, self.verdict.alarms)
         alarm = incidents.unresolved(camera.id, Kind.ALARM)
         if self.verdict.expected and (alarm is None or alarm.state == State.DISMISSED):
             notice = self._sighted(incidents, camera, Kind.NOTICE, self.verdict.expected)
-            if (
-                incidents.now - notice.created_at > _LEARN_AFTER_S
-                and notice.id != self._learnt_from
-            ):
-                self._learnt_from = notice.id
-                for sighting in self.verdict.expected:
-                    self._learn(camera, sighting, only_if_unknown=False)
+            if notice.id != self._learnt_from:
+                self._learn(camera, notice, self.verdict.expected, incidents.now)
         return None
 
     def is_over(self, incident: Incident, resolve_after_s: float) -> bool:
@@ -103,12 +96,14 @@ class Monitor:
         zone = self.expectations.place_of(combine(sightings).box)
         return incidents.sighted(camera, kind, sightings, zone)
 
-    def _learn(self, camera: Camera, sighting: Sighting, *, only_if_unknown: bool) -> None:
-        """Once a burn at most, so that a fire which grows slowly cannot drag the usual size up."""
-        zone = self.expectations.flame_zone(sighting.box)
-        if zone is None or sighting.hazard != "fire":
-            return
-        usual = camera.usual_flame_areas.get(zone.name)
-        if usual is None or not only_if_unknown:
-            learnt = sighting.area if usual is None else 0.75 * usual + 0.25 * sighting.area
-            camera.usual_flame_areas = {**camera.usual_flame_areas, zone.name: learnt}
+    def _learn(self, camera: Camera, notice: Incident, flames: list[Sighting], now: float) -> None:
+        """Only from a burn's start, so that a fire which grows slowly cannot drag the size up."""
+        if now == notice.created_at:
+            self._peaks.clear()
+        for flame in flames:
+            if zone := self.expectations.flame_zone(flame.box):
+                self._peaks[zone.name] = max(flame.area, self._peaks.get(zone.name, 0))
+        if now - notice.created_at >= _LEARNING_S:
+            usual = camera.usual_flame_areas
+            learnt = {z: 0.75 * usual.get(z, peak) + 0.25 * peak for z, peak in self._peaks.items()}
+            camera.usual_flame_areas, self._learnt_from = usual | learnt, notice.id

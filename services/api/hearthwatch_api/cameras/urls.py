@@ -9,9 +9,10 @@ from hearthwatch_core.addresses import refuse_link_local, resolve
 from hearthwatch_core.errors import HearthwatchError
 
 _URL = re.compile(r"(rtsps?|https?)://(?:(.*)@)?([^@]+)", re.IGNORECASE | re.DOTALL)
-# Some makes put the password in the query, and some in the path.
-_SECRET_VALUE = re.compile(
-    r"((?:pass|pwd|pw|pas|psw|token|secret|key|auth|sig)[a-z]*=).*?(?=&[\w.-]+=|$)", re.IGNORECASE
+# Some makes put the password in the path, and many in the query, under any name.
+_SECRET_IN_PATH = re.compile(r"((?:pass|pwd|psw|token|secret|key)[a-z]*=).*", re.IGNORECASE)
+_HARMLESS_PARAMETER = re.compile(
+    r"(?:action|channel|chn|cmd|stream|subtype)=\w{1,12}", re.IGNORECASE
 )
 HIDDEN = "***"
 
@@ -58,4 +59,6 @@ def _check(url: str) -> None:
 
 
 def shown(url: str) -> str:
-    return _SECRET_VALUE.sub(rf"\1{HIDDEN}", url)
+    base, mark, query = url.partition("?")
+    parameters = [p if _HARMLESS_PARAMETER.fullmatch(p) else HIDDEN for p in query.split("&") if p]
+    return _SECRET_IN_PATH.sub(rf"\1{HIDDEN}", base) + mark + "&".join(dict.fromkeys(parameters))
