@@ -126,7 +126,7 @@ def train(
     ] = None,
 ) -> None:
     """Train a detector. Run it again after an interruption, and it resumes."""
-    _require_train_extra()
+    _require_train_extra("torch", "timm")
     from hearthwatch.terminal import training_progress
     from hearthwatch_tuner.training.train import train as run
     from hearthwatch_vision.recipes import load_recipe
@@ -196,8 +196,8 @@ def calibrate(
     show_rows(calibration.summary)
 
 
-def _require_train_extra() -> None:
-    if not all(map(find_spec, ("torch", "timm", "sklearn", "matplotlib", "faster_coco_eval"))):
+def _require_train_extra(*also: str) -> None:
+    if not all(map(find_spec, ("sklearn", "matplotlib", "faster_coco_eval", *also))):
         raise HearthwatchError(
             "this needs the train extra: in the project's folder, run pip install '.[train]'"
         )

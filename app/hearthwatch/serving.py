@@ -10,6 +10,7 @@ from pathlib import Path
 
 import cv2
 import uvicorn
+from prometheus_client import ProcessCollector
 from sqlalchemy import select
 
 from hearthwatch_api.app import create_app
@@ -40,6 +41,7 @@ def serve(settings: Settings, host: str, port: int, *, demo: bool) -> None:
     with _sole_owner(settings.data), _listen(host, port) as listener:
         context = open_context(settings)
         _set_demo_camera(context, wanted=demo)
+        ProcessCollector(registry=context.metrics)
         bus = FrameBus(context.metrics)
         services = (
             Ingest(context, bus, detector.input_size),

@@ -8,8 +8,10 @@ from functools import cached_property
 
 from prometheus_client import CollectorRegistry
 from sqlalchemy import URL
+from sqlalchemy.exc import SQLAlchemyError
 
 from hearthwatch_core.database import Database
+from hearthwatch_core.errors import HearthwatchError
 from hearthwatch_core.incidents import Incidents
 from hearthwatch_core.links import Links
 from hearthwatch_core.loops import Pulses
@@ -38,11 +40,26 @@ class Context:
             return Links(self.settings, session.get_one(ServerValue, "links").value)
 
 
+def _connect(url: str) -> Database:
+    try:
+        database = Database(url)
+        database.engine.connect().close()
+    except ImportError:
+        raise HearthwatchError(
+            "PostgreSQL needs the cluster extra: pip install '.[cluster]'"
+        ) from None
+    except (SQLAlchemyError, ValueError):  # Their text can quote the password.
+        raise HearthwatchError(
+            "cannot connect to HEARTHWATCH_DATABASE_URL: check the server, the name and the login"
+        ) from None
+    return database
+
+
 def open_context(settings: Settings) -> Context:
     """Creates the data folder, for its owner's eyes only, and brings the database up to date."""
     settings.data.mkdir(mode=0o700, parents=True, exist_ok=True)
     if settings.database_url:
-        database = Database(settings.database_url.get_secret_value())
+        database = _connect(settings.database_url.get_secret_value())
     else:
         file = settings.data / "hearthwatch.db"
         file.touch(mode=0o600)  # It holds cameras' passwords, and the folder may be an old one.

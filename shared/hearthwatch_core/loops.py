@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 import structlog
 
+from hearthwatch_core.errors import HearthwatchError
+
 log = structlog.get_logger()
 
 _STALLED_S = 30.0
@@ -18,6 +20,8 @@ def surviving(task: str, **context: object) -> Iterator[None]:
     """Logs any error and carries on, for work whose failure must not stop other work."""
     try:
         yield
+    except HearthwatchError as error:
+        log.error("task failed", task=task, cause=str(error), **context)
     except Exception:
         log.exception("task failed", task=task, **context)
 

@@ -13,7 +13,7 @@ import httpx2
 from av.container import InputContainer
 from PIL import Image
 
-from hearthwatch_media.decoding import DECODER_OPTIONS, DecodedFrame, prepare_decoder
+from hearthwatch_media.decoding import DecodedFrame, open_input, prepare_decoder
 from hearthwatch_media.frames import Frame, ImageFrame, fit_within
 from hearthwatch_media.limits import MediaError
 from hearthwatch_media.recording import Codec, Packet
@@ -84,15 +84,12 @@ def _rtsp_frames(address: Address, record: Record) -> Iterator[Frame]:
         "probesize": "32768",
         "analyzeduration": "100000",
         "tls_verify": str(int(address.verify_tls)),
-        **DECODER_OPTIONS,
     }
     if address.transport == "auto":
         options["rtsp_flags"] = "prefer_tcp"
     else:
         options["rtsp_transport"] = address.transport
-    with av.open(
-        url, "r", "rtsp", options, timeout=(TIMEOUT_S, TIMEOUT_S), metadata_errors="replace"
-    ) as container:
+    with open_input(url, options, format="rtsp", timeout=(TIMEOUT_S, TIMEOUT_S)) as container:
         yield from _stream_frames(container, record)
 
 
@@ -150,8 +147,8 @@ def _http_frames(address: Address, record: Record) -> Iterator[Frame]:
 
 
 def _mjpeg_frames(body: "_Body", record: Record) -> Iterator[Frame]:
-    options = {"probesize": "32", "analyzeduration": "0", **DECODER_OPTIONS}
-    with av.open(body, "r", "mpjpeg", options) as container:
+    options = {"probesize": "32", "analyzeduration": "0"}
+    with open_input(body, options, format="mpjpeg") as container:
         for frame in _stream_frames(container, record):
             body.start_next_picture()
             yield frame

@@ -1,10 +1,11 @@
 """Decoded video frames, scaled in the decoder's own pixel format."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import av
 import numpy as np
+from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from hearthwatch_media.frames import Pixels, Size
@@ -12,6 +13,15 @@ from hearthwatch_media.limits import MAX_VIDEO_PIXELS, check_pixels
 
 DECODER_OPTIONS = {"max_pixels": str(MAX_VIDEO_PIXELS)}
 """Makes FFmpeg refuse a huge picture before allocating it, even in mid-stream."""
+
+# Old cameras write their titles in any encoding. PyAV 18, the last for Python 3.11, must be told.
+_ANY_TITLE = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+
+
+def open_input(source: object, options: dict[str, str], **arguments: Any) -> InputContainer:
+    arguments |= _ANY_TITLE
+    container: InputContainer = av.open(source, "r", options=options | DECODER_OPTIONS, **arguments)
+    return container
 
 
 class Scaler:

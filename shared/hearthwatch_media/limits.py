@@ -3,7 +3,8 @@
 from hearthwatch_core.errors import HearthwatchError
 
 MAX_STILL_BYTES = 256 * 2**20
-MAX_STILL_PIXELS = 210_000_000  # The largest phone cameras take 200 megapixels.
+MAX_PHOTO_PIXELS = 210_000_000  # For JPEG and HEIC: the largest phone cameras take 200 megapixels.
+MAX_STILL_PIXELS = 100_000_000
 MAX_VIDEO_BYTES = 64 * 2**30
 MAX_VIDEO_PIXELS = 8192 * 4352
 MAX_VIDEO_SECONDS = 48 * 3600

@@ -9,7 +9,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from hearthwatch_media.damage import check_complete, check_jpeg
 from hearthwatch_media.frames import Pixels
-from hearthwatch_media.limits import MAX_STILL_PIXELS, MediaError, check_pixels
+from hearthwatch_media.limits import MAX_PHOTO_PIXELS, MAX_STILL_PIXELS, MediaError, check_pixels
 
 pillow_heif.register_heif_opener(thumbnails=False)
 Image.MAX_IMAGE_PIXELS = None  # `check_pixels` holds the limit, and names it when it refuses.
@@ -36,7 +36,8 @@ def read_still(source: Path | io.BytesIO, at_least: int = 720) -> Image.Image:
     """Decodes a still. A JPEG is decoded smaller, down to `at_least` a side, to save time."""
     try:
         with Image.open(source, formats=FORMATS) as image:
-            check_pixels(*image.size, MAX_STILL_PIXELS)
+            is_photo = image.format in ("JPEG", "MPO", "HEIF")
+            check_pixels(*image.size, MAX_PHOTO_PIXELS if is_photo else MAX_STILL_PIXELS)
             if image.format == "JPEG":
                 content = source.read_bytes() if isinstance(source, Path) else source.getvalue()
                 check_jpeg(content, image.width * image.height)

@@ -8,7 +8,7 @@ import av
 from av.container import InputContainer
 
 from hearthwatch_media.damage import check_complete
-from hearthwatch_media.decoding import DECODER_OPTIONS, DecodedFrame, prepare_decoder
+from hearthwatch_media.decoding import DecodedFrame, open_input, prepare_decoder
 from hearthwatch_media.limits import MAX_VIDEO_BYTES, MediaError, check_bytes, check_seconds
 
 # Playlists and concat scripts are left out, because they would read other local files.
@@ -117,9 +117,9 @@ class VideoFile:
 
 
 def _open(path: Path) -> InputContainer:
-    options = {"protocol_whitelist": "file", "format_whitelist": _FORMATS, **DECODER_OPTIONS}
+    options = {"protocol_whitelist": "file", "format_whitelist": _FORMATS}
     try:
-        return av.open(f"file:{path}", options=options, metadata_errors="replace")
+        return open_input(f"file:{path}", options)
     except av.FFmpegError as error:
         with path.open("rb") as file:
             opening = file.read(64)

@@ -17,11 +17,10 @@ class VideoWriter:
         name = f"file:{target}" if isinstance(target, Path) else target
         self._container = av.open(name, "w", format="mp4")
         self._stream = self._container.add_stream("libx264", options={"preset": "veryfast"})
-        self._stream.width, self._stream.height = size
-        self._stream.pix_fmt = "yuv420p"
-        self._stream.time_base = self._stream.codec_context.time_base = _TICK
-        self._stream.codec_context.thread_count = 1
-        self._stream.codec_context.max_b_frames = 0
+        encoder = self._stream.codec_context
+        encoder.width, encoder.height, encoder.pix_fmt = *size, "yuv420p"
+        encoder.thread_count, encoder.max_b_frames = 1, 0
+        self._stream.time_base = encoder.time_base = _TICK
         self._last_tick = -1
 
     def write(self, time: float, picture: Pixels) -> None:

@@ -38,7 +38,7 @@ def _patch(picture: Pixels, corners: np.ndarray, shrink: float) -> np.ndarray:
     x0, y0, x1, y1 = corners
     size = max(2, round((x1 - x0) * shrink)), max(2, round((y1 - y0) * shrink))
     patch = cv2.resize(picture[y0:y1, x0:x1], size, interpolation=cv2.INTER_AREA)
-    return cv2.GaussianBlur(patch.mean(2, np.float32), (3, 3), 0.8)
+    return np.asarray(cv2.GaussianBlur(patch.mean(2, np.float32), (3, 3), 0.8))
 
 
 def _unexplained(before: np.ndarray, now: np.ndarray) -> float:

@@ -65,3 +65,10 @@ def test_the_reserve_is_given_up_when_the_disk_is_full(make_context):
 def test_only_the_owner_can_read_the_database(make_context):
     data = make_context().settings.data
     assert {path.stat().st_mode & 0o077 for path in (data, *data.iterdir())} == {0}
+
+
+@pytest.mark.parametrize("url", ["postgresql://me:hunter2@127.0.0.1:9/x", "me:hunter2"])
+def test_a_database_that_cannot_be_reached_is_named_without_its_password(make_context, url):
+    with pytest.raises(HearthwatchError, match="HEARTHWATCH_DATABASE_URL") as caught:
+        make_context(database_url=url)
+    assert "hunter2" not in str(caught.value)

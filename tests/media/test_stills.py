@@ -78,5 +78,5 @@ def test_a_truncated_phone_photo_is_an_error(data, tmp_path):
 
 
 def test_a_huge_picture_is_refused_from_its_header():
-    with pytest.raises(MediaError, match="30000x30000; the limit is 210 megapixels"):
+    with pytest.raises(MediaError, match="30000x30000; the limit is 100 megapixels"):
         read_still(io.BytesIO(b"P6 30000 30000 255 "))

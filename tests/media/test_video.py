@@ -109,3 +109,10 @@ def test_an_overlong_video_is_refused_on_opening(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_VIDEO_SECONDS", 1)
     with pytest.raises(MediaError, match="longer than the limit"):
         VideoFile(write_video(tmp_path / "long.mp4", noise_pictures(30)))
+
+
+def test_a_title_that_is_not_utf8_is_no_obstacle(tmp_path):
+    path = write_video(tmp_path / "old.avi", noise_pictures(3))
+    head, _, tail = path.read_bytes().partition(b"Lavf")
+    path.write_bytes(head + b"Caf\xe9" + tail)
+    assert len(read(path)) == 3

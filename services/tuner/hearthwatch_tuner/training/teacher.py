@@ -52,7 +52,7 @@ def _verdicts(items: Sequence[Still], backbone: str) -> Verdicts:
     network, rng = PatchFeatures(backbone, _GRID), random.Random(0)
     examples = [s for group in groups for s in rng.sample(group, min(_EXAMPLES, len(group)))]
     probe = _fit(examples, network)
-    verdicts = {}
+    verdicts: Verdicts = {}
     for still, patches in zip(unknown, _features(unknown, network), strict=True):
         chances = probe.predict_proba(patches)[:, 1]
         score = np.sort(chances)[-6:].mean()
