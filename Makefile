@@ -3,7 +3,7 @@ VENV := .venv
 INSTALL := $(VENV)/bin/python -m pip install --quiet --constraint constraints.txt
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH):$(CURDIR)/.tools/bin:$(CURDIR)/.tools/sbin:/usr/sbin
 
-.PHONY: run test lint constraints
+.PHONY: run test lint constraints model
 
 run: $(VENV)/.base  ## Start the server with a simulated camera.
 	$(VENV)/bin/hearthwatch serve --demo
@@ -17,6 +17,18 @@ lint: $(VENV)/.dev
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
+
+TRAIN = $(VENV)/bin/hearthwatch train fire-smoke --data $(DATA)/fire \
+	--clips $(DATA)/video/train.csv --clear $(DATA)/objects
+
+model: $(VENV)/.dev  ## Train the shipped model again from DATA, into runs/fire-smoke.
+	test -d "$(DATA)/fire" || { echo "usage: make model DATA=FOLDER"; exit 2; }
+	test -f runs/first/manifest.json || $(TRAIN) --out runs/first --set training.epochs=7 \
+		--set training.held_out_clip_share=0.5 --set training.teacher=null
+	$(VENV)/bin/hearthwatch calibrate --model runs/first --clips $(DATA)/video/train.csv
+	$(TRAIN) --out runs/fire-smoke --start-from runs/first --set training.epochs=8 \
+		--set training.learning_rate=0.0016 --set training.seed=1
+	$(VENV)/bin/hearthwatch calibrate --model runs/fire-smoke --data $(DATA)/fire
 
 constraints: $(VENV)/.dev  ## Pin what is installed. CUDA's packages follow from torch.
 	$(VENV)/bin/python -m pip list --format=freeze --exclude-editable \

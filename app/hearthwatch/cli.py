@@ -16,6 +16,7 @@ from hearthwatch_core.hazards import Sensitivity
 from hearthwatch_tuner.evaluation import Condition
 
 if TYPE_CHECKING:
+    from hearthwatch_core.context import Context
     from hearthwatch_vision.scan import Step
 
 app = typer.Typer(
@@ -96,21 +97,38 @@ def serve(
 @app.command()
 def reset_key(data: Annotated[Path | None, Option(metavar="DIR")] = None) -> None:
     """Revoke the stored admin keys and print a new one."""
-    from hearthwatch_core.context import open_context
     from hearthwatch_core.keys import reset_admin_key
+
+    with _existing_install(data).database.writing() as session:
+        print(reset_admin_key(session))
+
+
+@app.command()
+def export_dismissed(
+    out: Annotated[Path, Option(metavar="DIR")],
+    data: Annotated[Path | None, Option(metavar="DIR", help="The server's data folder.")] = None,
+    home: Annotated[str | None, Option(metavar="ID", help="Only this home's.")] = None,
+) -> None:
+    """Write the frames of dismissed alarms as a data set, for train --clear."""
+    from hearthwatch_tuner.datasets.dismissed import export_dismissed as run
+
+    print(f"Wrote {run(_existing_install(data), out, home)} pictures to {out / 'none'}.")
+
+
+def _existing_install(data: Path | None) -> "Context":
+    from hearthwatch_core.context import open_context
     from hearthwatch_core.settings import load_settings
 
     settings = load_settings(data=data)
     if not settings.database_url and not settings.data.is_dir():
         raise HearthwatchError(f"there is no install in {settings.data}: name it with --data")
-    with open_context(settings).database.writing() as session:
-        print(reset_admin_key(session))
+    return open_context(settings)
 
 
 @app.command()
 def train(
     recipe: Annotated[str, Argument(help="fire-smoke, or a recipe's YAML file.")],
-    data: Annotated[Path, Option(metavar="PATH", help="Stills with boxes, as COCO or YOLO.")],
+    data: Annotated[Path, Option(metavar="PATH", help="Stills with boxes, as COCO, YOLO or VOC.")],
     out: Annotated[Path, Option(metavar="DIR", help="Where the bundle is written.")],
     clips: Annotated[
         list[Path] | None, Option(metavar="CSV", help="Labelled clips to learn from too.")
@@ -147,7 +165,7 @@ def train(
 @app.command()
 def evaluate(
     data: Annotated[
-        Path, Option(metavar="PATH", help="A clip list; or COCO, YOLO or a folder for each class.")
+        Path, Option(metavar="PATH", help="A CSV list, COCO, YOLO, VOC or a folder for each class.")
     ],
     model: Model = "fire-smoke",
     json: Json = False,

@@ -37,6 +37,8 @@ class Training(Section):
     """A clear picture is drawn 1 + boost x (its last false score) times as often."""
     paste_share: float = Field(0.2, ge=0, le=1)
     """The share of clear pictures that get a flame or smoke pasted in."""
+    degrade: bool = True
+    """Vary exposure, colour, sharpness, noise and compression, for every class alike."""
     teacher: str | None = None
     """A timm vision transformer that labels smoke in pictures that have no smoke labels."""
     held_out_clip_share: float = Field(0.0, ge=0, lt=1)

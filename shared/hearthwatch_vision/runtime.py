@@ -6,6 +6,7 @@ import os
 import numpy as np
 from numpy.typing import NDArray
 
+from hearthwatch_core.errors import HearthwatchError
 from hearthwatch_media.frames import Pixels, Size
 from hearthwatch_vision.bundles import GRAPH, Bundle
 from hearthwatch_vision.detections import Detections
@@ -28,6 +29,8 @@ def input_size(size: Size, pixels: int) -> Size:
 class Detector:
     def __init__(self, bundle: Bundle, threads: int = 1) -> None:
         self.manifest = bundle.manifest
+        if not self.manifest.rules:  # It would call everything clear.
+            raise HearthwatchError(f"model {bundle.folder} has no class named fire or smoke")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 3

@@ -37,12 +37,14 @@ def write_demo_clip(path, start_s, seconds, size=(640, 360), **options):
 
 
 def write_demo_stills(folder, count):
-    """A YOLO data set in which every second picture burns."""
+    """A YOLO data set in which every second picture burns, with a smoke box above the flame."""
     scene = DemoScene()
     (folder / "classes.txt").write_text("fire\nsmoke\n")
     for number in range(count):
         scene.draw(20 + number * 0.37 if number % 2 else 0).save(folder / f"{number}.jpg")
-        (folder / f"{number}.txt").write_text("0 0.706 0.58 0.13 0.42" if number % 2 else "")
+        (folder / f"{number}.txt").write_text(
+            "0 0.706 0.58 0.13 0.42\n1 0.7 0.2 0.2 0.2" if number % 2 else ""
+        )
     return folder
 
 

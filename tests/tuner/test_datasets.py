@@ -58,7 +58,7 @@ def test_a_clip_list_as_people_save_it(tmp_path, clip_list, saved):
         (CLEAN.replace("3.5", "soon"), "line 2: give the onset"),
         (CLEAN.replace("3.5", "3,5"), "line 2: more cells than headings"),
         (CLEAN.replace("label", "kind"), "header row"),
-        ("path,label\n", "lists no clips"),
+        ("path,label\n", "lists no files"),
     ],
 )
 def test_a_bad_row_is_named(clip_list, saved, message):
@@ -107,11 +107,35 @@ def label_img(folder):
     write(folder, "a.jpg"), write(folder, "b.jpg")
 
 
-@pytest.mark.parametrize("export", [coco, roboflow, ultralytics, label_img])
+def voc(folder):
+    box = "<bndbox><xmin>50</xmin><ymin>25.0</ymin><xmax>150</xmax><ymax>75</ymax></bndbox>"
+    write(
+        folder,
+        "Annotations/a.xml",
+        f"<annotation><object><name>Fire</name>{box}</object></annotation>",
+    )
+    for name in "bc":
+        write(
+            folder,
+            f"Annotations/{name}.xml",
+            "<annotation><size><width>0</width></size></annotation>",
+        )
+    (
+        write(folder, "JPEGImages/a.jpg"),
+        write(folder, "JPEGImages/b.jpg"),
+        write(folder, "JPEGImages/c.jpg"),
+    )
+    (
+        write(folder, "ImageSets/Main/val.txt", "a\r\nb\r\n"),
+        write(folder, "ImageSets/Main/train.txt", "c"),
+    )
+
+
+@pytest.mark.parametrize("export", [coco, roboflow, ultralytics, label_img, voc])
 def test_every_export_gives_the_same_boxes(tmp_path, export):
     export(tmp_path)
     stills = read_stills(tmp_path, "test", "val", WHOLE)
-    assert stills.classes == ("smoke", "fire")
+    assert stills.classes == (("fire",) if export is voc else ("smoke", "fire"))
     assert [still.boxes for still in stills.items] == [(("fire", (0.25, 0.25, 0.75, 0.75)),), ()]
     assert stills.items[1].read().size == (200, 100)
 
@@ -126,6 +150,15 @@ def test_boxes_in_pixels_are_named_by_file_and_line(tmp_path):
 def test_a_folder_for_each_class(tmp_path):
     write(tmp_path, "Test/Fire/a.jpg"), write(tmp_path, "Test/Normal/b.jpg")
     assert [still.shows for still in read_stills(tmp_path, "test").items] == [{"fire"}, set()]
+
+
+def test_a_list_may_name_stills_but_not_mix_them_with_clips(tmp_path):
+    write(tmp_path, "a.jpg"), write(tmp_path, "b.JPG"), write(tmp_path, "c.mp4")
+    rows = "Image;Class\na.jpg;Smoke\nb.JPG;normal\n"
+    stills = read_stills(write(tmp_path, "list.csv", rows), WHOLE)
+    assert [still.shows for still in stills.items] == [{"smoke"}, set()]
+    with pytest.raises(DataError, match="mixes"):
+        read_stills(write(tmp_path, "list.csv", f"{rows}c.mp4;none"), WHOLE)
 
 
 def test_training_never_falls_back_on_another_split(tmp_path):

@@ -5,6 +5,8 @@ from typer.testing import CliRunner
 
 import hearthwatch
 from hearthwatch.cli import app
+from hearthwatch_core import media
+from hearthwatch_core.answers import Answer
 from hearthwatch_core.errors import HearthwatchError
 from hearthwatch_nets.export import load_detector
 from hearthwatch_tuner.datasets.find import WHOLE, read_stills
@@ -13,6 +15,7 @@ from hearthwatch_tuner.training.train import train
 from hearthwatch_vision.bundles import open_bundle
 from hearthwatch_vision.recipes import load_recipe
 from support.footage import write_demo_stills
+from support.home import Household
 
 QUICK = ["training.epochs=2", "training.batch_size=4", "training.crop=128", "training.teacher=null"]
 
@@ -61,9 +64,10 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, stills):
     assert torch.equal(before, after), "the frozen layers"
 
 
-def test_boxes_stay_on_the_flame_through_every_crop_and_flip(stills, monkeypatch):
-    monkeypatch.setattr(samples, "degrade", lambda picture, _: picture)
-    source = samples.Samples(read_stills(stills, WHOLE), load_recipe("fire-smoke"))
+def test_boxes_stay_on_the_flame_through_every_crop_and_flip(stills):
+    source = samples.Samples(
+        read_stills(stills, WHOLE), load_recipe("fire-smoke", ["training.degrade=false"])
+    )
     for seed in range(40):
         sample = source[1, seed]
         x0, y0, x1, y1 = sample.boxes[0].round().astype(int)
@@ -81,3 +85,43 @@ def test_a_wrong_setting_is_refused(override):
 def test_a_backbone_that_cannot_be_had_names_the_override(tmp_path, stills):
     with pytest.raises(HearthwatchError, match=r"--set network\.backbone"):
         train(load_recipe("fire-smoke", [*QUICK, "network.backbone=nonsense"]), stills, tmp_path)
+
+
+class TestFineTuningOnDismissedAlarms:
+    @pytest.fixture
+    def dismissed(self, tmp_path, make_context, stills):
+        home = Household(make_context())
+        family = home.contact("family")
+        incidents = [home.sight(home.camera()) for _ in range(2)]
+        for incident in incidents:
+            frame = media.store(home.context, home.id, "frame", (stills / "0.jpg").read_bytes())
+            frame.incident_id = incident.id
+            home.add(frame)
+        home.answer(incidents[0], Answer.DISMISS, family)
+        arguments = [
+            "--data",
+            str(home.context.settings.data),
+            "--out",
+            str(tmp_path / "dismissed"),
+        ]
+        assert "Wrote 1 " in CliRunner().invoke(app, ["export-dismissed", *arguments]).stdout
+        return tmp_path / "dismissed"
+
+    def tune(self, data, clear):
+        recipe = load_recipe("fire-smoke", [*QUICK, "training.learning_rate=0.0002"])
+        return train(recipe, data, clear.parent / "tuned", clear=[clear], start_from="fire-smoke")
+
+    def test_the_tuned_model_still_finds_fire(self, dismissed, stills, fire_clip):
+        assert hearthwatch.scan(fire_clip, model=self.tune(stills, dismissed).folder)[0].incidents
+
+    def test_data_without_fire_is_refused(self, dismissed, tmp_path):
+        with pytest.raises(HearthwatchError, match="no boxes"):
+            self.tune(dismissed, dismissed)
+        smoke = write_demo_stills(tmp_path, 2)
+        (smoke / "1.txt").write_text("1 0.5 0.5 0.5 0.5")
+        with pytest.raises(HearthwatchError, match="no fire box"):
+            self.tune(smoke, dismissed)
+
+    def test_fire_cannot_be_passed_off_as_clear(self, stills):
+        with pytest.raises(HearthwatchError, match="not clear"):
+            self.tune(stills, stills)

@@ -10,7 +10,7 @@ from hearthwatch_tuner.datasets.model import DataError, classes_in_label
 from hearthwatch_tuner.datasets.sheets import read_rows
 
 _COLUMNS = {
-    "path": ("file", "filename", "file_name", "file_path", "clip", "video"),
+    "path": ("file", "filename", "file_name", "file_path", "clip", "video", "image"),
     "label": ("class", "hazard"),
     "onset_s": ("onset", "onset_seconds"),
     "scene": (),
@@ -34,7 +34,7 @@ class Clip:
 def read_clips(path: Path) -> list[Clip]:
     clips = [_clip(path.parent, *row) for row in read_rows(path, _COLUMNS, ("path", "label"))]
     if not clips:
-        raise DataError(f"{path} lists no clips")
+        raise DataError(f"{path} lists no files")
     return clips
 
 

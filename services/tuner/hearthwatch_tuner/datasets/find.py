@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hearthwatch_media.folders import STILL_SUFFIXES, media_files
-from hearthwatch_tuner.datasets.clips import Clip, read_clips
+from hearthwatch_tuner.datasets.clips import Clip
 from hearthwatch_tuner.datasets.coco import read_coco
-from hearthwatch_tuner.datasets.folders import read_class_folders
+from hearthwatch_tuner.datasets.folders import read_class_folders, read_list
 from hearthwatch_tuner.datasets.model import SPLIT_NAMES, DataError, Stills, class_name
 from hearthwatch_tuner.datasets.sheets import read_text
+from hearthwatch_tuner.datasets.voc import read_voc
 from hearthwatch_tuner.datasets.yolo import read_yolo, read_yolo_pictures
 
 DataSet = Stills | list[Clip]
@@ -34,7 +35,7 @@ def read_data(path: Path, splits: Sequence[str]) -> tuple[str, DataSet]:
     if found := _read_whole(path):
         return WHOLE, found
     raise DataError(
-        f"{path} is not a clip list (CSV), COCO JSON, a YOLO data set or a folder for each class"
+        f"{path} is not a CSV list, a COCO, YOLO or VOC data set, or a folder for each class"
     )
 
 
@@ -55,6 +56,8 @@ def _read_split(path: Path, split: str) -> DataSet | None:
         return read_yolo(path, split) if path.suffix.lower() in _DESCRIPTIONS else None
     if descriptions := _files(path, _DESCRIPTIONS):
         return read_yolo(descriptions[0], split)
+    if (path / "ImageSets/Main").is_dir():
+        return read_voc(path, split)
     folders = sorted(entry for entry in path.iterdir() if entry.is_dir())
     for entry in (*_files(path, _LISTS), *_files(path / "annotations", _LISTS), *folders):
         if set(re.findall("[a-z]+", entry.stem.lower())) & set(SPLIT_NAMES[split]):
@@ -64,12 +67,14 @@ def _read_split(path: Path, split: str) -> DataSet | None:
 
 def _read_whole(path: Path) -> DataSet | None:
     if path.is_file():
-        return read_coco(path) if path.suffix.lower() == ".json" else read_clips(path)
+        return read_coco(path) if path.suffix.lower() == ".json" else read_list(path)
     lists = _files(path, _LISTS) + _files(path / "annotations", _LISTS)
     if len(lists) > 1:
         raise DataError(f"{path} has several lists: name one of {', '.join(f.name for f in lists)}")
     if lists:
         return _read_whole(lists[0])
+    if boxed := read_voc(path):
+        return boxed
     for names in (path / "classes.txt", path / "labels/classes.txt", path.parent / "classes.txt"):
         if names.is_file():
             lines = filter(str.strip, read_text(names).splitlines())

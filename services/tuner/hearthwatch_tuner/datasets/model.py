@@ -41,9 +41,9 @@ class Still:
     def shows(self) -> frozenset[str]:
         return self.unboxed | {name for name, _ in self.boxes}
 
-    def read(self) -> Image.Image:
+    def read(self, at_least: int = 720) -> Image.Image:
         try:
-            return read_still(self.path)
+            return read_still(self.path, at_least)
         except MediaError as error:
             raise DataError(f"{self.path}: {error}") from error
 

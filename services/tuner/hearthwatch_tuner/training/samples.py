@@ -33,6 +33,7 @@ class Samples(Dataset[Sample]):
     def __init__(self, stills: Stills, recipe: Recipe) -> None:
         self._stills, self._classes = stills.items, stills.classes
         self._side, self._paste_share = recipe.training.crop, recipe.training.paste_share
+        self._degrades = recipe.training.degrade
         self._usual_side = float(np.sqrt(recipe.network.input_pixels))
         self._clear = [still for still in stills.items if self.is_clear(still)]
         self._cutouts = {
@@ -57,7 +58,7 @@ class Samples(Dataset[Sample]):
         unsure |= {name for name, _ in found[_SLOTS:]}
         return Sample(
             key[0],
-            degrade(picture, rng),
+            degrade(picture, rng) if self._degrades else picture,
             boxes,
             classes,
             np.array([name in still.labelled - unsure for name in self._classes]),

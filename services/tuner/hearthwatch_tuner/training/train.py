@@ -7,6 +7,7 @@ from pathlib import Path
 
 import torch
 
+from hearthwatch_core.hazards import HAZARDS
 from hearthwatch_nets.detector import Detector
 from hearthwatch_nets.export import export_files, load_detector
 from hearthwatch_tuner.datasets.clips import is_held_out, read_clips
@@ -17,6 +18,8 @@ from hearthwatch_tuner.training.loop import Progress, Trainer
 from hearthwatch_tuner.training.teacher import with_smoke_filled_in
 from hearthwatch_vision.bundles import Bundle, open_bundle, write_bundle
 from hearthwatch_vision.recipes import Recipe
+
+_LEAST_CLEAR_SHARE, _MOST_REPEATS = 0.03, 20
 
 
 def train(
@@ -32,9 +35,9 @@ def train(
     """Trains on the `train` split of `data`, on frames of `clips`, and on hazard-free `clear`."""
     work = out / "unfinished"
     work.mkdir(parents=True, exist_ok=True)
-    stills = _gather(recipe, data, clips, clear, work)
-    torch.manual_seed(recipe.training.seed)
     parent = open_bundle(start_from) if start_from else None
+    stills = _gather(recipe, _training_split(data, parent), clips, clear, work)
+    torch.manual_seed(recipe.training.seed)
     detector = _starting_point(recipe, stills.classes, parent)
     trained = Trainer(detector, stills, recipe).run(work / "checkpoint.pt", progress)
     bundle = write_bundle(out, recipe, stills.classes, export_files(trained), parent)
@@ -42,20 +45,38 @@ def train(
     return bundle
 
 
-def _gather(
-    recipe: Recipe, data: Path, clips: Sequence[Path], clear: Sequence[Path], work: Path
-) -> Stills:
+def _training_split(data: Path, parent: Bundle | None) -> Stills:
     stills = read_stills(data, "train", WHOLE)
-    if not any(still.boxes for still in stills.items):
+    boxed = {name for still in stills.items for name, _ in still.boxes}
+    if not boxed:
         raise DataError(f"{data} has no boxes, and a detector needs some to learn from")
+    if parent is None:
+        return stills
+    classes = parent.manifest.classes
+    if unknown := boxed - set(classes):
+        raise DataError(f"{data} has classes that the model lacks: {', '.join(sorted(unknown))}")
+    if missing := set(classes) - boxed:
+        raise DataError(
+            f"{data} has no {' or '.join(sorted(missing))} box: the model would unlearn it"
+        )
+    return Stills(classes, stills.items)
+
+
+def _gather(
+    recipe: Recipe, stills: Stills, clips: Sequence[Path], clear: Sequence[Path], work: Path
+) -> Stills:
     if recipe.training.teacher and "smoke" in stills.classes:
         stills = with_smoke_filled_in(stills, recipe.training.teacher, work / "teacher.json")
     items = list(stills.items)
     for path in clear:
-        items += [
-            replace(still, boxes=(), unboxed=frozenset(), labelled=frozenset(stills.classes))
-            for still in read_stills(path, "train", WHOLE).items
-        ]
+        more = read_stills(path, "train", WHOLE).items
+        if burning := next((still for still in more if still.shows & set(HAZARDS)), None):
+            raise DataError(f"{burning.path} is labelled with a hazard, so it is not clear")
+        # A handful of false alarms would otherwise drown among thousands of pictures.
+        repeats = max(
+            1, min(_MOST_REPEATS, int(_LEAST_CLEAR_SHARE * len(stills.items) / len(more)))
+        )
+        items += [replace(s, boxes=(), labelled=frozenset(stills.classes)) for s in more] * repeats
     share = recipe.training.held_out_clip_share
     kept = [clip for path in clips for clip in read_clips(path) if not is_held_out(clip, share)]
     items += extract_frames(kept, stills.classes, work / "frames")
@@ -66,6 +87,6 @@ def _gather(
 def _starting_point(recipe: Recipe, classes: tuple[str, ...], bundle: Bundle | None) -> Detector:
     if bundle is None:
         return Detector(recipe.network, len(classes), pretrained=True)
-    if (bundle.manifest.classes, bundle.manifest.recipe.network) != (classes, recipe.network):
-        raise DataError(f"{bundle.folder} has other classes or another network than this run")
+    if bundle.manifest.recipe.network != recipe.network:
+        raise DataError(f"{bundle.folder} has another network than the recipe")
     return load_detector(bundle)
