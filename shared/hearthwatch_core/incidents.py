@@ -60,8 +60,9 @@ class Incidents:
         seen: dict[str, Any] = {"confidence": main.confidence, "box": list(main.box), "zone": zone}
         incident = self.unresolved(camera.id, kind)
         if incident and incident.state == State.DISMISSED and not self._is_quiet(incident, each):
-            incident.resolved_at, incident = self.now, None
+            self.resolve(incident)
             self.session.flush()
+            incident = None
         if incident is None:
             if kind is Kind.ALARM and (notice := self.unresolved(camera.id, Kind.NOTICE)):
                 notice.state, notice.resolved_at, notice.due_at = State.RESOLVED, self.now, None

@@ -10,7 +10,7 @@ from hearthwatch_media.frames import Pixels
 from hearthwatch_media.health import Condition, PictureHealth
 from hearthwatch_vision.background import Background
 from hearthwatch_vision.detections import Detection
-from hearthwatch_vision.motion import measure_reshaping
+from hearthwatch_vision.motion import is_repeat, measure_reshaping
 from hearthwatch_vision.rules import Look, Rule
 from hearthwatch_vision.tracking import Track, Tracker
 
@@ -22,7 +22,7 @@ _MOST_PER_LOOK = 0.45
 """The share of the needed evidence that one frame can give, so an alarm takes three or more."""
 _EAGER_S = 1.5
 """A candidate that has gained no evidence in this time, such as a lamp, stops raising the rate."""
-_REMEMBERED_S = 1.0
+_REMEMBERED_S = 0.95
 _OUT_OF_BOUNDS_S = 1.5
 
 
@@ -87,9 +87,8 @@ class Watch:
             return Look(0.0)
         rule = self._rules[track.hazard]
         old_enough = (p for at, p in reversed(self._recent) if at <= time - rule.reshaping_over_s)
-        before, reshaping = next(old_enough, self._recent[0][1]), 0.0
-        if before.shape == picture.shape:
-            reshaping = measure_reshaping(before, picture, track.box)
+        before = next((p for p in old_enough if not is_repeat(p, picture)), self._recent[0][1])
+        reshaping = measure_reshaping(before, picture, track.box)
         return Look(track.score, reshaping, self._background.veil(track.box))
 
     def _weigh(self, track: Track, look: Look, step_s: float) -> None:

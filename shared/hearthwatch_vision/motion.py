@@ -5,6 +5,7 @@ import numpy as np
 
 from hearthwatch_core.geometry import Box, grown
 from hearthwatch_media.frames import Pixels
+from hearthwatch_media.health import thumbnail
 
 _PATCH_SIDE = 32
 """Larger candidates are shrunk to this, which averages noise away and bounds the cost."""
@@ -12,12 +13,20 @@ _REACH = 0.4
 """How far a rigid thing is followed between frames, as a share of its size."""
 _NOISE_FACTOR = 3.5
 """Noise alone changes the liveliest tenth of a patch by about this many times the median."""
+_REPEAT_LEVELS = 8
 _MOST_NOISE = 2.5
 """More change than this all over the picture is no sensor's: a fire may be filling it."""
 
 
+def is_repeat(before: Pixels, now: Pixels) -> bool:
+    """Recorders pad a slow camera with repeated frames, between which nothing flickers."""
+    return cv2.norm(thumbnail(before), thumbnail(now), cv2.NORM_INF) < _REPEAT_LEVELS
+
+
 def measure_reshaping(before: Pixels, now: Pixels, box: Box) -> float:
     """In grey levels, the change in `box` that neither rigid movement nor noise explains."""
+    if before.shape != now.shape:
+        return 0.0
     height, width = now.shape[:2]
     scale = np.array([width, height] * 2)
     inner = (np.array(grown(box, 0.05, 0.006)) * scale).round().astype(int)

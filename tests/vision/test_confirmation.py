@@ -74,6 +74,12 @@ def test_a_track_stays_within_the_picture_and_its_confidence_within_one(looks):
             )
 
 
+def test_a_slow_camera_padded_with_repeated_frames_alarms():
+    watch, pictures = Watch(RULES), list(demo_pictures(20, 3, (224, 128)))[::10]
+    found = [Detection("fire", 0.9, (0.62, 0.3, 0.8, 0.8))]
+    assert any(watch.observe(n / 5, pictures[n // 5], found).alarms for n in range(15))
+
+
 def test_brief_glints_never_add_up():
     scene = Scene()
     for _ in range(20):
