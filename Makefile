@@ -26,8 +26,10 @@ model: $(VENV)/.dev  ## Train the shipped model again from DATA, into runs/fire-
 	test -f runs/first/manifest.json || $(TRAIN) --out runs/first --set training.epochs=7 \
 		--set training.held_out_clip_share=0.5 --set training.teacher=null
 	$(VENV)/bin/hearthwatch calibrate --model runs/first --clips $(DATA)/video/train.csv
-	$(TRAIN) --out runs/fire-smoke --start-from runs/first --set training.epochs=8 \
-		--set training.learning_rate=0.0016 --set training.seed=1
+	test -f runs/second/manifest.json || $(TRAIN) --out runs/second --start-from runs/first \
+		--set training.learning_rate=0.0016 --set training.seed=1 --set training.parent_share=0.35
+	$(TRAIN) --out runs/fire-smoke --start-from runs/second --set training.epochs=2 \
+		--set training.learning_rate=0.0008 --set training.seed=2
 	$(VENV)/bin/hearthwatch calibrate --model runs/fire-smoke --data $(DATA)/fire
 
 constraints: $(VENV)/.dev  ## Pin what is installed. CUDA's packages follow from torch.

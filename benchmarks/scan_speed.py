@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import av
@@ -67,10 +68,12 @@ def upload(api, path):
 
 
 def measure(api, path):
-    seconds = hearthwatch.scan(path)[0].seconds
-    floor, floor_cpu = best_of(lambda: decode(path))
-    python, python_cpu = best_of(lambda: hearthwatch.scan(path))
-    others = best_of(lambda: command("scan", path))[0], best_of(lambda: upload(api, path))[0]
+    with VideoFile(path) as video:
+        seconds = video.declared_seconds
+    best = partial(best_of, times=3 if seconds < 100 else 1)
+    floor, floor_cpu = best(lambda: decode(path))
+    python, python_cpu = best(lambda: hearthwatch.scan(path))
+    others = best(lambda: command("scan", path))[0], best(lambda: upload(api, path))[0]
     ratios = (f"{wall:.2f} s ({wall / floor:.1f}x)" for wall in (python, *others))
     analysis = 1000 * (python_cpu - floor_cpu) / seconds
     print(f"{path.name} | {seconds:.0f} s | {floor:.2f} s | {' | '.join(ratios)} | {analysis:.0f}")

@@ -7,15 +7,13 @@ from hearthwatch_core.geometry import Box, grown
 from hearthwatch_media.frames import Pixels
 from hearthwatch_media.health import thumbnail
 
-_PATCH_SIDE = 32
+_PATCH_SIDE = 48
 """Larger candidates are shrunk to this, which averages noise away and bounds the cost."""
 _REACH = 0.4
 """How far a rigid thing is followed between frames, as a share of its size."""
 _NOISE_FACTOR = 3.5
 """Noise alone changes the liveliest tenth of a patch by about this many times the median."""
 _REPEAT_LEVELS = 8
-_MOST_NOISE = 2.5
-"""More change than this all over the picture is no sensor's: a fire may be filling it."""
 
 
 def is_repeat(before: Pixels, now: Pixels) -> bool:
@@ -39,7 +37,8 @@ def measure_reshaping(before: Pixels, now: Pixels, box: Box) -> float:
     _, _, (x, y), _ = cv2.minMaxLoc(cv2.matchTemplate(earlier, candidate, cv2.TM_SQDIFF))
     in_place = _unexplained(earlier[y0 : y0 + rows, x0 : x0 + columns], candidate)
     moved = _unexplained(earlier[y : y + rows, x : x + columns], candidate)
-    noise = min(_noise(before, now, shrink), _MOST_NOISE)
+    # Shrinking averages a sensor's noise away. More than this is a fire that fills the picture.
+    noise = min(_noise(before, now, shrink), 0.3 + 2.2 * shrink)
     return max(0.0, min(in_place, moved) - _NOISE_FACTOR * noise)
 
 

@@ -39,11 +39,17 @@ class Training(Section):
     """The share of clear pictures that get a flame or smoke pasted in."""
     degrade: bool = True
     """Vary exposure, colour, sharpness, noise and compression, for every class alike."""
+    parent_share: float = Field(0.0, ge=0, lt=1)
+    """After fine-tuning, the weights move this share of the way back, to forget less."""
     teacher: str | None = None
     """A timm vision transformer that labels smoke in pictures that have no smoke labels."""
     held_out_clip_share: float = Field(0.0, ge=0, lt=1)
     """The share of clip scenes kept out of training, for calibration."""
     excluded_sources: tuple[str, ...] = ()
+    loosely_boxed_sources: tuple[str, ...] = ()
+    """Their boxes are used only to say what a picture shows."""
+    mislabelled_as_hazard: tuple[str, ...] = ()
+    """File names, without the suffix, of pictures that are really clear."""
     seed: int = 0
 
 

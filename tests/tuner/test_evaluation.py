@@ -101,9 +101,9 @@ def test_held_stills_are_the_clear_ones_as_ten_second_clips(tmp_path):
 
 def test_calibration_prefers_a_false_alarm_to_a_miss_and_the_highest_threshold_that_is_no_later():
     clips = [Clip(Path("a"), frozenset({"fire"})), Clip(Path("b"), frozenset())]
-    fire, lamp = [1, 1, 1, 2, np.inf, np.inf, np.inf], [1, 1, 1, 1, 1, np.inf, np.inf]
+    fire, lamp = [1, 1, 1, 2, np.inf], [1, 1, 1, 1, np.inf]
     assert choose(clips, np.array([[fire], [lamp]])) == (2,)
-    assert choose(clips, np.array([[fire], [[1, 1, 1, *[np.inf] * 4]]])) == (3,)
+    assert choose(clips, np.array([[fire], [[1, 1, 1, np.inf, np.inf]]])) == (3,)
 
 
 def test_calibration_rewrites_only_the_thresholds(tmp_path, fire_clip, quiet_clip):
@@ -117,7 +117,7 @@ def test_calibration_rewrites_only_the_thresholds(tmp_path, fire_clip, quiet_cli
     assert CliRunner().invoke(app, ["calibrate", *map(str, arguments)]).exit_code == 0
     before, after = open_bundle().manifest, open_bundle(model).manifest
     assert (after.sha256, after.thresholds["fire"]) == (before.sha256, 0.3)
-    assert after.rules["smoke"].threshold > before.rules["smoke"].threshold
+    assert after.rules["fire"].threshold > before.rules["fire"].threshold
     assert hearthwatch.scan(fire_clip, model=model)[0].incidents
 
 

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -10,8 +12,9 @@ from hearthwatch_core.answers import Answer
 from hearthwatch_core.errors import HearthwatchError
 from hearthwatch_nets.export import load_detector
 from hearthwatch_tuner.datasets.find import WHOLE, read_stills
+from hearthwatch_tuner.datasets.model import Still
 from hearthwatch_tuner.training import samples
-from hearthwatch_tuner.training.train import train
+from hearthwatch_tuner.training.train import _corrected, train
 from hearthwatch_vision.bundles import open_bundle
 from hearthwatch_vision.recipes import load_recipe
 from support.footage import write_demo_stills
@@ -125,3 +128,14 @@ class TestFineTuningOnDismissedAlarms:
     def test_fire_cannot_be_passed_off_as_clear(self, stills):
         with pytest.raises(HearthwatchError, match="not clear"):
             self.tune(stills, stills)
+
+
+def test_known_mistakes_in_the_data_are_corrected():
+    overrides = ["training.mislabelled_as_hazard=[lamp]", "training.loosely_boxed_sources=[loose]"]
+    recipe, boxes = load_recipe("fire-smoke", overrides), (("fire", (0, 0, 1, 1)),)
+    lamp, loose, good = (
+        _corrected(Still(Path(f"{name}.jpg"), boxes, source=name), recipe, ("fire",))[0]
+        for name in ("lamp", "loose", "good")
+    )
+    assert (lamp.shows, lamp.labelled) == (set(), {"fire"})
+    assert (loose.boxes, loose.unboxed, good.boxes) == ((), {"fire"}, boxes)

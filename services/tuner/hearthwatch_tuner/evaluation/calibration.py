@@ -25,7 +25,8 @@ from hearthwatch_vision.detections import Detection
 from hearthwatch_vision.rules import Rule
 from hearthwatch_vision.runtime import Detector
 
-THRESHOLDS = (0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+THRESHOLDS = (0.4, 0.5, 0.6, 0.7, 0.8)
+"""No higher: real smoke would be missed, which clips that nearly all have flames cannot show."""
 _STILL_FALSE_POSITIVES = 0.005
 """For each hazard."""
 _LEAST_QUIET_S = 10.0

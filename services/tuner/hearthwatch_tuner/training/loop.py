@@ -19,6 +19,14 @@ Progress = Callable[[int, int, float], None]
 """Called with the steps done, the steps in all, and the last loss."""
 
 
+def blend(detector: Detector, towards: Detector, share: float) -> None:
+    """Moves the weights of `detector` a share of the way to those of another."""
+    goals = towards.state_dict()
+    for name, value in detector.state_dict().items():
+        if value.is_floating_point():
+            value.lerp_(goals[name], share)
+
+
 class Trainer:
     def __init__(self, detector: Detector, stills: Stills, recipe: Recipe) -> None:
         self._plan = plan = recipe.training
@@ -88,19 +96,12 @@ class Trainer:
         torch.nn.utils.clip_grad_norm_(self._detector.parameters(), 10)
         self._optimiser.step()
         self._step += 1
-        self._update_average()
+        blend(self._average, self._detector, max(0.003, 10 / (self._step + 10)))
 
         clear = self._is_clear[numbers] & (targets.classes < 0).all(1).cpu()
         scores = outputs.presence.detach().flatten(1).amax(1).sigmoid().cpu()[clear]
         self._false_scores[numbers[clear]] = (self._false_scores[numbers[clear]] + scores) / 2
         return loss.item()
-
-    def _update_average(self) -> None:
-        keep = min(0.997, self._step / (self._step + 10))
-        live = self._detector.state_dict()
-        for name, value in self._average.state_dict().items():
-            if value.is_floating_point():
-                value.lerp_(live[name], 1 - keep)
 
     def _save(self, checkpoint: Path) -> None:
         state = {

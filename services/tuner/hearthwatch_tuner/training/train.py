@@ -12,9 +12,9 @@ from hearthwatch_nets.detector import Detector
 from hearthwatch_nets.export import export_files, load_detector
 from hearthwatch_tuner.datasets.clips import is_held_out, read_clips
 from hearthwatch_tuner.datasets.find import WHOLE, read_stills
-from hearthwatch_tuner.datasets.model import DataError, Stills
+from hearthwatch_tuner.datasets.model import DataError, Still, Stills
 from hearthwatch_tuner.training.clip_frames import extract_frames
-from hearthwatch_tuner.training.loop import Progress, Trainer
+from hearthwatch_tuner.training.loop import Progress, Trainer, blend
 from hearthwatch_tuner.training.teacher import with_smoke_filled_in
 from hearthwatch_vision.bundles import Bundle, open_bundle, write_bundle
 from hearthwatch_vision.recipes import Recipe
@@ -40,6 +40,8 @@ def train(
     torch.manual_seed(recipe.training.seed)
     detector = _starting_point(recipe, stills.classes, parent)
     trained = Trainer(detector, stills, recipe).run(work / "checkpoint.pt", progress)
+    if parent and recipe.training.parent_share:
+        blend(trained.cpu(), load_detector(parent), recipe.training.parent_share)
     bundle = write_bundle(out, recipe, stills.classes, export_files(trained), parent)
     shutil.rmtree(work)
     return bundle
@@ -67,7 +69,7 @@ def _gather(
 ) -> Stills:
     if recipe.training.teacher and "smoke" in stills.classes:
         stills = with_smoke_filled_in(stills, recipe.training.teacher, work / "teacher.json")
-    items = list(stills.items)
+    items = [fixed for still in stills.items for fixed in _corrected(still, recipe, stills.classes)]
     for path in clear:
         more = read_stills(path, "train", WHOLE).items
         if burning := next((still for still in more if still.shows & set(HAZARDS)), None):
@@ -82,6 +84,15 @@ def _gather(
     items += extract_frames(kept, stills.classes, work / "frames")
     excluded = recipe.training.excluded_sources
     return Stills(stills.classes, [still for still in items if still.source not in excluded])
+
+
+def _corrected(still: Still, recipe: Recipe, classes: tuple[str, ...]) -> list[Still]:
+    if still.path.stem in recipe.training.mislabelled_as_hazard:
+        # What fooled a labeller makes the hardest negative there is.
+        return [Still(still.path, labelled=frozenset(classes), source=still.source)] * 6
+    if still.source in recipe.training.loosely_boxed_sources and still.boxes:
+        return [Still(still.path, unboxed=still.shows, source=still.source)]
+    return [still]
 
 
 def _starting_point(recipe: Recipe, classes: tuple[str, ...], bundle: Bundle | None) -> Detector:
