@@ -1,5 +1,6 @@
 """Keeps services' loops running, and shows whether they are."""
 
+import gc
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -52,6 +53,7 @@ class Pulses:
 @contextmanager
 def running(loops: Iterable[Loop], pulses: Pulses) -> Iterator[None]:
     """Runs each loop in a thread of its own until the block ends."""
+    gc.freeze()  # Or each full collection walks every imported module, and holds up an alert.
     stop = threading.Event()
     threads = [
         threading.Thread(target=_repeat, args=(loop, pulses, stop), name=loop.name, daemon=True)

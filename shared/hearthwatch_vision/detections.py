@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hearthwatch_core.geometry import Box
+from hearthwatch_vision.rules import logit
 
 
 class Detection(NamedTuple):
@@ -30,3 +31,14 @@ class Detections:
 
     def best(self, label: str) -> float:
         return float(self.scores[self.labels == label].max(initial=0))
+
+    def averaged_with(self, other: "Detections") -> "Detections":
+        """Moves each class's scores halfway, in log odds, to what another look found."""
+        shifts = {
+            name: (logit(other.best(name)) - logit(self.best(name))) / 2
+            for name in set(self.labels)
+        }
+        odds = np.exp([logit(score) + shifts[label] for label, score, _ in self])
+        scores = (odds / (1 + odds)).astype(np.float32)
+        order = np.argsort(-scores, kind="stable")
+        return Detections(self.labels[order], scores[order], self.boxes[order])

@@ -11,13 +11,13 @@ _LOGIT_SHIFT = {Sensitivity.LOW: 0.8, Sensitivity.NORMAL: 0.0, Sensitivity.HIGH:
 _MOTIONLESS_WEIGHT = 0.15
 
 
-def _logit(score: float) -> float:
+def logit(score: float) -> float:
     score = min(max(score, 1e-6), 1 - 1e-6)
     return math.log(score / (1 - score))
 
 
 def shifted(threshold: float, sensitivity: Sensitivity) -> float:
-    return 1 / (1 + math.exp(-_logit(threshold) - _LOGIT_SHIFT[sensitivity]))
+    return 1 / (1 + math.exp(-logit(threshold) - _LOGIT_SHIFT[sensitivity]))
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Rule(BaseModel):
     def weight(self, look: Look) -> float:
         """Seconds of evidence gained per second, or lost if negative."""
         veiling = min(max((look.veil - 0.2) / 0.3, 0.0), 1.0) if self.veil_bonus else 0.0
-        margin = _logit(look.score) + veiling * self.veil_bonus - _logit(self.threshold)
+        margin = logit(look.score) + veiling * self.veil_bonus - logit(self.threshold)
         weight = min(max(margin / self.ramp, -1.0), 1.0)
         if look.reshaping >= self.reshaping or veiling >= 0.5:
             return weight

@@ -39,8 +39,8 @@ class Detector:
             bundle.read(GRAPH), options, providers=["CPUExecutionProvider"]
         )
 
-    def input_size(self, size: Size) -> Size:
-        return input_size(size, self.manifest.recipe.network.input_pixels)
+    def input_size(self, size: Size, share: float = 1.0) -> Size:
+        return input_size(size, round(share * self.manifest.recipe.network.input_pixels))
 
     def detect(self, picture: Pixels) -> Detections:
         """Takes an RGB picture of `input_size`."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hearthwatch_core.geometry import area
 from hearthwatch_core.hazards import RESOLVE_AFTER_S, Sensitivity, Sighting, combine
-from hearthwatch_media.frames import Frame, ImageFrame, Pixels
+from hearthwatch_media.frames import Frame, ImageFrame
 from hearthwatch_media.limits import MAX_STILL_BYTES, MAX_VIDEO_BYTES, MediaError, check_bytes
 from hearthwatch_media.sampling import Sampler
 from hearthwatch_media.stills import is_still, read_still
@@ -15,6 +15,7 @@ from hearthwatch_vision.results import FoundIncident, ScanResult
 from hearthwatch_vision.rules import shifted
 from hearthwatch_vision.runtime import Detector
 
+_SECOND_LOOK_AREA = 4 / 7
 _TOO_SHORT_S = 0.6
 """A shorter video is as good as a still, and its frames are judged as stills."""
 
@@ -67,7 +68,12 @@ class Scan:
         return self.result
 
     def still(self, frame: Frame) -> Detections:
-        _, detections = self._detect(frame)
+        # A still has no next frame to confirm it, so it gets a second look, smaller and mirrored.
+        detector = self._detector
+        mirrored = frame.rgb(detector.input_size(frame.size, _SECOND_LOOK_AREA))[:, ::-1].copy()
+        detections = detector.detect(frame.rgb(detector.input_size(frame.size)))
+        detections = detections.averaged_with(detector.detect(mirrored))
+        self._note_scores(detections)
         sightings = self._sightings_in_still(detections)
         if sightings:
             self._open(combine(sightings), 0.0)
@@ -86,7 +92,9 @@ class Scan:
         for frame in frames:
             time = frame.time
             if sampler.wants(frame, candidate=candidate):
-                picture, detections = self._detect(frame)
+                picture = frame.rgb(self._detector.input_size(frame.size))
+                detections = self._detector.detect(picture)
+                self._note_scores(detections)
                 verdict = watch.observe(time, picture, detections)
                 candidate, alarms = verdict.candidate, verdict.alarms
                 if alarms and burning:
@@ -111,12 +119,9 @@ class Scan:
             finally:
                 self.result.seconds = round(video.seconds_read, 2)
 
-    def _detect(self, frame: Frame) -> tuple[Pixels, Detections]:
-        picture = frame.rgb(self._detector.input_size(frame.size))
-        detections = self._detector.detect(picture)
+    def _note_scores(self, detections: Detections) -> None:
         for label, best in self.result.scores.items():
             self.result.scores[label] = max(best, round(detections.best(label), 4))
-        return picture, detections
 
     def _sightings_in_still(self, detections: Detections) -> list[Sighting]:
         thresholds = self._detector.manifest.thresholds

@@ -116,7 +116,7 @@ def test_calibration_rewrites_only_the_thresholds(tmp_path, fire_clip, quiet_cli
     arguments = ["--model", model, "--data", tmp_path, "--clips", tmp_path / "clips.csv"]
     assert CliRunner().invoke(app, ["calibrate", *map(str, arguments)]).exit_code == 0
     before, after = open_bundle().manifest, open_bundle(model).manifest
-    assert (after.sha256, after.thresholds["fire"]) == (before.sha256, 0.3)
+    assert (after.sha256, after.thresholds["fire"]) == (before.sha256, 0.5)
     assert after.rules["fire"].threshold > before.rules["fire"].threshold
     assert hearthwatch.scan(fire_clip, model=model)[0].incidents
 

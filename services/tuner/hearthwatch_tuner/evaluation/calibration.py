@@ -89,7 +89,7 @@ def _still_thresholds(detector: Detector, path: Path, progress: Progress) -> dic
         hazard: highest_allowed([o.result.scores[hazard] for o in outcomes], _STILL_FALSE_POSITIVES)
         for hazard in hazards
     }
-    return {hazard: min(max(round(bar + 0.005, 2), 0.3), 0.99) for hazard, bar in bars.items()}
+    return {hazard: min(max(round(bar + 0.005, 2), 0.5), 0.99) for hazard, bar in bars.items()}
 
 
 def _alarm_times(detector: Detector, clip: Clip) -> list[list[float]]:

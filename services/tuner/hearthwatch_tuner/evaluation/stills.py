@@ -47,7 +47,7 @@ class Classification(BaseModel):
 class StillFigures(Figures):
     media: Literal["image"] = "image"
     recall_at_false_positive_rate: dict[str, dict[str, Share | None]]
-    """By hazard, then rate: stills whose gravest hazard it is, found by that hazard's score."""
+    """By hazard, then rate: stills whose gravest hazard it is, found as either hazard."""
     classification: Classification | None
     average_precision_50: dict[str, float]
     map_50: float | None
@@ -73,11 +73,11 @@ def run_still(
 
 
 def hazard_scores(outcomes: Sequence[Outcome], hazard: str) -> tuple[list[float], list[float]]:
-    """That hazard's score on the files that show it, and on those that show nothing."""
-    by_truth = [
-        [o.result.scores.get(hazard, 0.0) for o in outcomes if o.truth == truth]
-        for truth in (hazard, "none")
-    ]
+    """The higher hazard score of the files that show `hazard`, and of those that show nothing.
+
+    An alarm is an alarm whichever word it uses, and so is a false one.
+    """
+    by_truth = [[o.score for o in outcomes if o.truth == truth] for truth in (hazard, "none")]
     return by_truth[0], by_truth[1]
 
 
