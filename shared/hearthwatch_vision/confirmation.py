@@ -122,7 +122,7 @@ class Watch:
                 candidate |= fresh or track.evidence_s > 0
             suspect |= track.evidence_s > 0 and not is_expected
         if alarms:
-            self._clear_s = 0.0
+            self._clear_s, candidate = 0.0, False  # Looking more often would add nothing now.
         elif condition is Condition.CLEAR and not suspect:
             self._clear_s += step_s
         self._flameless_s = 0.0 if expected else self._flameless_s + step_s
