@@ -47,7 +47,7 @@ class Incidents:
         incident = Incident(home=home, kind=kind, hazard=hazard, widened=at_once, **times, **values)
         self.session.add(incident)
         self.session.flush()
-        announce(self.session, incident, Reason.OPENED, self.now, by=by, only=only)
+        self.tell(incident, Reason.OPENED, by=by, only=only)
         self.schedule(incident)
         return incident
 
