@@ -1,4 +1,4 @@
-"""`serve`: the api, ingest, inference and the notifier in one process."""
+"""`serve`: every service in one process."""
 
 import fcntl
 import signal
@@ -13,9 +13,9 @@ import uvicorn
 from prometheus_client import ProcessCollector
 from sqlalchemy import select
 
+from hearthwatch.engines import engine_for
 from hearthwatch_api.app import create_app
 from hearthwatch_core import readiness
-from hearthwatch_core.bus import FrameBus
 from hearthwatch_core.context import Context, open_context
 from hearthwatch_core.errors import HearthwatchError
 from hearthwatch_core.keys import live_admin_keys, reset_admin_key
@@ -28,8 +28,7 @@ from hearthwatch_inference.service import Inference
 from hearthwatch_ingest.demo import DEMO_URL, IGNITION_S
 from hearthwatch_ingest.service import Ingest
 from hearthwatch_notifier.service import Notifier
-from hearthwatch_vision.bundles import open_bundle
-from hearthwatch_vision.runtime import Detector
+from hearthwatch_tuner.service import Tuner
 
 
 def serve(settings: Settings, host: str, port: int, *, demo: bool) -> None:
@@ -37,17 +36,17 @@ def serve(settings: Settings, host: str, port: int, *, demo: bool) -> None:
     cv2.setNumThreads(1)
     # uvicorn stops on SIGTERM and then raises it again. This lets the loops finish too.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    detector = Detector(open_bundle(settings.model))
+    open_engine = engine_for(settings.device)
     with _sole_owner(settings.data), _listen(host, port) as listener:
         context = open_context(settings)
         _set_demo_camera(context, wanted=demo)
         ProcessCollector(registry=context.metrics)
-        bus = FrameBus(context.metrics)
         services = (
-            Ingest(context, bus, detector.input_size),
-            Inference(context, bus, detector),
+            Ingest(context),
+            Inference(context, open_engine),
             ScanJobs(context),
             Notifier(context),
+            Tuner(context),
         )
         # The access log is off because it would record signed links.
         config = uvicorn.Config(

@@ -1,6 +1,7 @@
-"""Carries sampled frames from ingest to inference, and the wanted rate back."""
+"""Carries sampled frames from ingest to inference, and what inference wants back."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,16 @@ class LiveFrame:
     """A larger picture in the camera's own shape, sent while something is suspect."""
 
 
+@dataclass(frozen=True)
+class Wanted:
+    """What inference asks of a camera's next frames."""
+
+    candidate: bool = False
+    """Something is suspect, so they are wanted at the highest rate."""
+    pixels: int = 448 * 256
+    """The area that the camera's detector takes."""
+
+
 class FrameBus:
     """Keeps each camera's newest frame only, so a slow reader falls no further behind."""
 
@@ -29,7 +40,8 @@ class FrameBus:
             registry=metrics,
         )
         self._waiting: dict[str, LiveFrame] = {}
-        self._candidates: set[str] = set()
+        self._wanted: dict[str, Wanted] = {}
+        self._viewers: dict[str, Callable[[], bytes | None]] = {}
         self._arrived = threading.Condition()
 
     def publish(self, frame: LiveFrame) -> None:
@@ -44,13 +56,18 @@ class FrameBus:
         with self._arrived:
             self._arrived.wait_for(lambda: self._waiting, timeout_s)
             frames, self._waiting = self._waiting.values(), {}
-        return sorted(frames, key=lambda frame: not self.is_candidate(frame.camera_id))
+        return sorted(frames, key=lambda frame: not self.wanted(frame.camera_id).candidate)
 
-    def set_candidate(self, camera_id: str, *, candidate: bool) -> None:
-        if candidate:
-            self._candidates.add(camera_id)
-        else:
-            self._candidates.discard(camera_id)
+    def want(self, camera_id: str, wanted: Wanted) -> None:
+        self._wanted[camera_id] = wanted
 
-    def is_candidate(self, camera_id: str) -> bool:
-        return camera_id in self._candidates
+    def wanted(self, camera_id: str) -> Wanted:
+        return self._wanted.get(camera_id, Wanted())
+
+    def offer_pictures(self, camera_id: str, viewer: Callable[[], bytes | None]) -> None:
+        self._viewers[camera_id] = viewer
+
+    def current_picture(self, camera_id: str) -> bytes | None:
+        """A JPEG of what the camera sees now, or None if it is sending nothing."""
+        viewer = self._viewers.get(camera_id)
+        return viewer() if viewer else None

@@ -10,6 +10,7 @@ from prometheus_client import CollectorRegistry
 from sqlalchemy import URL
 from sqlalchemy.exc import SQLAlchemyError
 
+from hearthwatch_core.bus import FrameBus
 from hearthwatch_core.database import Database
 from hearthwatch_core.errors import HearthwatchError
 from hearthwatch_core.incidents import Incidents
@@ -33,6 +34,10 @@ class Context:
         """A transaction in which incidents may change."""
         with self.database.writing() as session:
             yield Incidents(session, self.settings, time.time())
+
+    @cached_property
+    def bus(self) -> FrameBus:
+        return FrameBus(self.metrics)
 
     @cached_property
     def links(self) -> Links:

@@ -2,7 +2,7 @@
 
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, HttpUrl, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -18,6 +18,9 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     api_key: SecretStr | None = None
     model: str = "fire-smoke"
+    device: Literal["cpu", "cuda"] = "cpu"
+    redis_url: SecretStr | None = None
+    datasets: Path | None = None
     public_url: HttpUrl | None = None
     webhook_allow: Annotated[list[IPv4Network | IPv6Network], NoDecode] = []
 

@@ -1,5 +1,6 @@
 """Decoded video frames, scaled in the decoder's own pixel format."""
 
+import threading
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -30,12 +31,14 @@ class Scaler:
     def __init__(self, pixel_aspect: float = 1.0) -> None:
         self.pixel_aspect = pixel_aspect
         self._reformatters: dict[tuple[str, Size], VideoReformatter] = {}
+        self._lock = threading.Lock()  # A camera's current picture is made on another thread.
 
     def scale(self, frame: av.VideoFrame, size: Size, layout: Literal["rgb24", "gray"]) -> Pixels:
-        if len(self._reformatters) > 8:  # Left over from earlier resolutions.
-            self._reformatters.clear()
-        reformatter = self._reformatters.setdefault((layout, size), VideoReformatter())
-        scaled = reformatter.reformat(frame, *size, layout, interpolation="AREA", threads=1)
+        with self._lock:
+            if len(self._reformatters) > 8:  # Left over from earlier resolutions.
+                self._reformatters.clear()
+            reformatter = self._reformatters.setdefault((layout, size), VideoReformatter())
+            scaled = reformatter.reformat(frame, *size, layout, interpolation="AREA", threads=1)
         return np.asarray(scaled.to_ndarray(), dtype=np.uint8)
 
 

@@ -1,5 +1,6 @@
 """One picture from any source, converted only when somebody looks at it."""
 
+import math
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -48,3 +49,10 @@ def fit_within(size: Size, longest: int) -> Size:
     """Shrinks to at most `longest` a side, with the even sides that video encoders need."""
     scale = min(1.0, longest / max(size))
     return max(2, round(size[0] * scale / 2) * 2), max(2, round(size[1] * scale / 2) * 2)
+
+
+def input_size(size: Size, pixels: int) -> Size:
+    """About `pixels` in area and close to the picture's shape, in multiples of 32."""
+    aspect = min(max(size[0] / size[1], 1 / 8), 8)
+    height = max(1, round(math.sqrt(pixels / aspect) / 32)) * 32
+    return max(1, pixels // height // 32) * 32, height

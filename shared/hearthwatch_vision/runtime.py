@@ -1,50 +1,32 @@
 """Runs a bundle's detector on the CPU."""
 
-import math
-import os
-
 import numpy as np
 from numpy.typing import NDArray
 
 from hearthwatch_core.errors import HearthwatchError
-from hearthwatch_media.frames import Pixels, Size
+from hearthwatch_media.frames import Pixels, Size, input_size
 from hearthwatch_vision.bundles import GRAPH, Bundle
 from hearthwatch_vision.detections import Detections
-
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-import onnxruntime
+from hearthwatch_vision.engines import CpuEngine, OpenEngine
 
 _MAX_PER_CLASS = 10
 _SURE_OF_CELL = 0.15
 """A one-to-one score, times presence, at which a cell speaks for an object of its own."""
 
 
-def input_size(size: Size, pixels: int) -> Size:
-    """About `pixels` in area and close to the picture's shape, in multiples of 32."""
-    aspect = min(max(size[0] / size[1], 1 / 8), 8)
-    height = max(1, round(math.sqrt(pixels / aspect) / 32)) * 32
-    return max(1, pixels // height // 32) * 32, height
-
-
 class Detector:
-    def __init__(self, bundle: Bundle, threads: int = 1) -> None:
+    def __init__(self, bundle: Bundle, open_engine: OpenEngine = CpuEngine) -> None:
         self.manifest = bundle.manifest
         if not self.manifest.rules:  # It would call everything clear.
             raise HearthwatchError(f"model {bundle.folder} has no class named fire or smoke")
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.log_severity_level = 3
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(
-            bundle.read(GRAPH), options, providers=["CPUExecutionProvider"]
-        )
+        self._engine = open_engine(bundle, GRAPH)
 
     def input_size(self, size: Size, share: float = 1.0) -> Size:
         return input_size(size, round(share * self.manifest.recipe.network.input_pixels))
 
     def detect(self, picture: Pixels) -> Detections:
         """Takes an RGB picture of `input_size`."""
-        boxes, scores, presence = self._session.run(None, {"pictures": picture[None]})
+        boxes, scores, presence = self._engine(picture[None])
         boxes = boxes[0] / np.tile(picture.shape[1::-1], 2).astype(np.float32)
         return select(boxes.clip(0, 1), scores[0], presence[0], self.manifest.classes)
 

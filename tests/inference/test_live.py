@@ -5,7 +5,7 @@ import threading
 import numpy as np
 import pytest
 
-from hearthwatch_core.bus import FrameBus, LiveFrame
+from hearthwatch_core.bus import LiveFrame
 from hearthwatch_core.tables import Incident, Media
 from hearthwatch_inference import monitor, service
 from support.footage import DemoScene
@@ -17,21 +17,20 @@ SCENE = DemoScene()
 
 
 @pytest.fixture
-def start(home, detector, monkeypatch):
+def start(home, monkeypatch):
     monkeypatch.setattr(service, "REPORT_EVERY_S", 0)
     home.context.settings.resolve_after_s = 4
     home.contact("family")
 
     def start(camera):
         home.context.metrics = type(home.context.metrics)()
-        bus = FrameBus(home.context.metrics)
-        inference, clock = service.Inference(home.context, bus, detector), [0.0]
+        inference, clock = service.Inference(home.context), [0.0]
 
         def show(moment, frames, step_s=0.3, alter=lambda picture: picture):
             for number in range(frames):
                 clock[0] += step_s
                 picture = np.asarray(SCENE.draw(moment + number * 0.3).resize((448, 256)))
-                bus.publish(LiveFrame(camera.id, clock[0], alter(picture)))
+                home.context.bus.publish(LiveFrame(camera.id, clock[0], alter(picture)))
                 inference.step()
 
         return show

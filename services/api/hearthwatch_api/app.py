@@ -11,15 +11,20 @@ from hearthwatch_api.answers import links, twilio
 from hearthwatch_api.body_limit import BodyLimit
 from hearthwatch_api.cameras import routes as cameras
 from hearthwatch_api.contacts import routes as contacts
+from hearthwatch_api.describe import routes as describe
 from hearthwatch_api.drills import routes as drills
 from hearthwatch_api.events import routes as events
 from hearthwatch_api.homes import routes as homes
 from hearthwatch_api.incidents import routes as incidents
 from hearthwatch_api.keys import routes as keys
+from hearthwatch_api.models import routes as models
 from hearthwatch_api.monitoring import routes as monitoring
 from hearthwatch_api.problems import handle_errors
 from hearthwatch_api.scans import routes as scans
+from hearthwatch_api.tuning import routes as tuning
 from hearthwatch_core.context import Context
+from hearthwatch_core.registry import MAX_BUNDLE_BYTES
+from hearthwatch_media.limits import MAX_STILL_BYTES
 
 
 def create_app(context: Context) -> FastAPI:
@@ -30,10 +35,27 @@ def create_app(context: Context) -> FastAPI:
     app.state.context = context
     app.state.limiter = MovingWindowRateLimiter(MemoryStorage())
     api = APIRouter(prefix="/api/v1", dependencies=[Depends(authenticate)])
-    for feature in (homes, keys, cameras, contacts, incidents, events, drills, scans):
+    for feature in (
+        homes,
+        keys,
+        cameras,
+        contacts,
+        incidents,
+        events,
+        drills,
+        scans,
+        models,
+        tuning,
+        describe,
+    ):
         api.include_router(feature.router)
     for router in (api, links.router, twilio.router, monitoring.router):
         app.include_router(router)
-    app.add_middleware(BodyLimit, larger={"/api/v1/scans": context.settings.max_upload_mb * 2**20})
+    uploads = {
+        "/api/v1/scans": context.settings.max_upload_mb * 2**20,
+        "/api/v1/models": MAX_BUNDLE_BYTES,
+        "/api/v1/describe": MAX_STILL_BYTES,
+    }
+    app.add_middleware(BodyLimit, larger=uploads)
     handle_errors(app)
     return app

@@ -4,17 +4,17 @@ from collections import deque
 
 import numpy as np
 
-from hearthwatch_core.bus import LiveFrame
+from hearthwatch_core.bus import Wanted
 from hearthwatch_core.camera_health import record_analysis
 from hearthwatch_core.hazards import Sensitivity, Sighting, combine
 from hearthwatch_core.incidents import Incidents
 from hearthwatch_core.tables import Camera, Incident, Kind, State
 from hearthwatch_core.zones import Expectations, Zone
+from hearthwatch_inference.models import Models, Seen
 from hearthwatch_media.frames import Pixels
 from hearthwatch_media.health import THUMBNAIL, Condition, thumbnail
 from hearthwatch_media.view import ViewCheck, has_landmarks
 from hearthwatch_vision.confirmation import Verdict, Watch
-from hearthwatch_vision.runtime import Detector
 
 _LEARNING_S = 30.0
 """By now a hob has reached its usual size."""
@@ -23,8 +23,9 @@ _NOTICE_LINGER = 4
 
 
 class Monitor:
-    def __init__(self, detector: Detector, camera: Camera) -> None:
-        self._detector, self._watch = detector, Watch(detector.manifest.rules)
+    def __init__(self, models: Models, camera: Camera) -> None:
+        self._detector = models.detector(camera.id)
+        self._watch = Watch(self._detector.manifest.rules)
         self.started_at = camera.started_at
         self.verdict: Verdict | None = None
         self.analysed_at: float | None = None
@@ -46,8 +47,13 @@ class Monitor:
         self.expectations = Expectations(zones, camera.usual_flame_areas, camera.home.uses_candles)
         self._watch.configure(Sensitivity(camera.sensitivity), self.expectations)
 
-    def analyse(self, frame: LiveFrame, now: float) -> Verdict:
-        detections = self._detector.detect(frame.picture)
+    @property
+    def wanted(self) -> Wanted:
+        candidate = self.verdict is not None and self.verdict.candidate
+        return Wanted(candidate, self._detector.manifest.recipe.network.input_pixels)
+
+    def analyse(self, seen: Seen, now: float) -> Verdict:
+        frame, detections = seen.frame, seen.detections
         self.verdict = self._watch.observe(frame.time, frame.picture, detections)
         self.analysed_at, self._latest = now, frame.picture
         if self.verdict.alarms or self.verdict.candidate:

@@ -11,16 +11,17 @@ from prometheus_client import Counter, Histogram
 from sqlalchemy import select
 from sqlalchemy.orm import joinedload
 
-from hearthwatch_core.bus import FrameBus, LiveFrame
+from hearthwatch_core.bus import LiveFrame
 from hearthwatch_core.camera_health import REPORT_EVERY_S
 from hearthwatch_core.context import Context
 from hearthwatch_core.incidents import Incidents
 from hearthwatch_core.loops import Loop, surviving
 from hearthwatch_core.tables import Camera, Incident
 from hearthwatch_inference.evidence import Evidence
+from hearthwatch_inference.models import Models, Seen
 from hearthwatch_inference.monitor import Monitor
 from hearthwatch_vision.confirmation import Verdict
-from hearthwatch_vision.runtime import Detector
+from hearthwatch_vision.engines import CpuEngine, OpenEngine
 
 log = structlog.get_logger()
 
@@ -28,8 +29,9 @@ _SIGHTING_EVERY_S = 1.0
 
 
 class Inference:
-    def __init__(self, context: Context, bus: FrameBus, detector: Detector) -> None:
-        self._context, self._bus, self._detector = context, bus, detector
+    def __init__(self, context: Context, open_engine: OpenEngine = CpuEngine) -> None:
+        self._context, self._bus = context, context.bus
+        self._models = Models(context, open_engine)
         self._evidence = Evidence(context)
         self._monitors: dict[str, Monitor] = {}
         self._recorded: dict[str, tuple[float, frozenset[str]]] = {}
@@ -43,7 +45,7 @@ class Inference:
         )
 
     def loops(self) -> list[Loop]:
-        return [Loop("inference", self.step, 0.0, self._evidence.close)]
+        return [Loop("inference", self.step, 0.0, self._evidence.close), *self._models.loops()]
 
     def step(self) -> None:
         frames = self._bus.take(timeout_s=1.0)
@@ -52,15 +54,15 @@ class Inference:
             self._reported_at = time.monotonic()
             with surviving("report"):  # Analysis goes on while the database is away.
                 self._report()
-        for frame in frames:
-            if monitor := self._monitors.get(frame.camera_id):
-                with surviving("analysis", camera_id=frame.camera_id):
-                    self._analyse(monitor, frame)
+        for seen in self._models.detect([f for f in frames if f.camera_id in self._monitors]):
+            with surviving("analysis", camera_id=seen.frame.camera_id):
+                self._analyse(self._monitors[seen.frame.camera_id], seen)
 
-    def _analyse(self, monitor: Monitor, frame: LiveFrame) -> None:
-        with self._analysis.time():
-            verdict = monitor.analyse(frame, time.time())
-        self._bus.set_candidate(frame.camera_id, candidate=verdict.candidate)
+    def _analyse(self, monitor: Monitor, seen: Seen) -> None:
+        frame, began = seen.frame, time.perf_counter()
+        verdict = monitor.analyse(seen, time.time())
+        self._analysis.observe(seen.seconds + time.perf_counter() - began)
+        self._bus.want(frame.camera_id, monitor.wanted)
         if not verdict.alarms and not verdict.expected:
             return
         hazards = frozenset(sighting.hazard for sighting in verdict.alarms)
@@ -92,6 +94,7 @@ class Inference:
             query = select(Camera).filter_by(enabled=True).options(joinedload(Camera.home))
             cameras = incidents.session.scalars(query.with_for_update(of=Camera)).all()
             self._monitors = {camera.id: self._monitor_for(camera) for camera in cameras}
+            self._models.follow(self._monitors.keys())
             self._recorded = {k: v for k, v in self._recorded.items() if k in self._monitors}
             for camera in cameras:
                 self._monitors[camera.id].record_health(camera)
@@ -102,7 +105,7 @@ class Inference:
         monitor = self._monitors.get(camera.id)
         if monitor and monitor.started_at == camera.started_at:
             return monitor
-        return Monitor(self._detector, camera)
+        return Monitor(self._models, camera)
 
     def _review_incidents(self, incidents: Incidents) -> None:
         query = select(Incident).where(

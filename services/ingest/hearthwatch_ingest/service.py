@@ -1,25 +1,22 @@
 """Keeps one worker running for each camera in the database, and writes incidents' clips."""
 
 import time
-from collections.abc import Callable
 
 from sqlalchemy import select, update
 
 from hearthwatch_core import media
-from hearthwatch_core.bus import FrameBus
 from hearthwatch_core.context import Context
 from hearthwatch_core.escalation import Reason
 from hearthwatch_core.loops import Loop, surviving
 from hearthwatch_core.tables import Camera, Channel, Incident, Media, Role
 from hearthwatch_ingest.worker import CameraWorker
 from hearthwatch_media.cameras import Address
-from hearthwatch_media.frames import Size
 from hearthwatch_media.recording import make_clip
 
 
 class Ingest:
-    def __init__(self, context: Context, bus: FrameBus, input_size: Callable[[Size], Size]) -> None:
-        self._context, self._bus, self._input_size = context, bus, input_size
+    def __init__(self, context: Context) -> None:
+        self._context = context
         self._workers: dict[str, CameraWorker] = {}
 
     def loops(self) -> list[Loop]:
@@ -35,7 +32,7 @@ class Ingest:
             if wanted.get(camera_id) != worker.address:
                 self._workers.pop(camera_id).stop()
         for camera_id in wanted.keys() - self._workers.keys():
-            worker = CameraWorker(camera_id, wanted[camera_id], self._bus, self._input_size)
+            worker = CameraWorker(camera_id, wanted[camera_id], self._context.bus)
             worker.start()
             self._workers[camera_id] = worker
         errors = {c.id: e for c in cameras if (e := self._workers[c.id].error) != c.link_error}

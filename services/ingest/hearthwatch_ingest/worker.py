@@ -3,7 +3,7 @@
 import random
 import threading
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from contextlib import closing
 from urllib.parse import urlsplit
 
@@ -14,25 +14,31 @@ from hearthwatch_core.bus import FrameBus, LiveFrame
 from hearthwatch_core.errors import HearthwatchError
 from hearthwatch_ingest.demo import DEMO_URL, demo_frames
 from hearthwatch_media.cameras import Address, camera_frames
-from hearthwatch_media.frames import Frame, Size, fit_within
+from hearthwatch_media.frames import Frame, Pixels, fit_within, input_size
 from hearthwatch_media.recording import Recording
 from hearthwatch_media.sampling import Sampler
+from hearthwatch_media.stills import encode_jpeg
 
 log = structlog.get_logger()
 
 _FIRST_WAIT_S, _LONGEST_WAIT_S = 0.5, 8.0
 _DETAIL_SIDE = 960
+_STALE_S = 5.0
+
+
+def _detail(frame: Frame) -> Pixels:
+    return frame.rgb(fit_within(frame.size, _DETAIL_SIDE))
 
 
 class CameraWorker(threading.Thread):
-    def __init__(
-        self, camera_id: str, address: Address, bus: FrameBus, input_size: Callable[[Size], Size]
-    ) -> None:
+    def __init__(self, camera_id: str, address: Address, bus: FrameBus) -> None:
         super().__init__(name=f"camera-{camera_id}", daemon=True)
         self.address, self.recording = address, Recording()
         self.error: str | None = None
         """Why the link is down. It stays set until a frame arrives."""
-        self._camera_id, self._bus, self._input_size = camera_id, bus, input_size
+        self._camera_id, self._bus = camera_id, bus
+        self._latest: Frame | None = None
+        bus.offer_pictures(camera_id, self._picture)
         self._stopping = threading.Event()
 
     def stop(self) -> None:
@@ -64,12 +70,18 @@ class CameraWorker(threading.Thread):
             for frame in frames:
                 if self._stopping.is_set():
                     return
-                self.error = None
-                candidate = self._bus.is_candidate(self._camera_id)
-                if sampler.wants(frame, candidate=candidate):
-                    picture = frame.rgb(self._input_size(frame.size))
-                    detail = frame.rgb(fit_within(frame.size, _DETAIL_SIDE)) if candidate else None
+                self.error, self._latest = None, frame
+                wanted = self._bus.wanted(self._camera_id)
+                if sampler.wants(frame, candidate=wanted.candidate):
+                    picture = frame.rgb(input_size(frame.size, wanted.pixels))
+                    detail = _detail(frame) if wanted.candidate else None
                     self._bus.publish(LiveFrame(self._camera_id, frame.time, picture, detail))
+
+    def _picture(self) -> bytes | None:
+        frame = self._latest
+        if frame is None or self._stopping.is_set() or time.monotonic() - frame.time > _STALE_S:
+            return None
+        return encode_jpeg(_detail(frame))
 
     def _frames(self) -> Generator[Frame, None, None]:
         if self.address.url == DEMO_URL:

@@ -28,6 +28,10 @@ class IncidentView(View):
     zone: str | None
     confidence: float | None
     box: list[float] | None
+    flame_area: float | None
+    growth: float | None
+    fire_kind: str | None
+    person_in_view: bool | None
     opened_at: datetime = Field(validation_alias="created_at")
     last_seen_at: datetime | None
     answered_at: datetime | None

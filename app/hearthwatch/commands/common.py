@@ -1,0 +1,33 @@
+"""What several commands share."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from hearthwatch_core.errors import HearthwatchError
+from hearthwatch_core.hazards import Sensitivity
+
+if TYPE_CHECKING:
+    from hearthwatch_core.context import Context
+Model = Annotated[str, Option(metavar="NAME|DIR", help="A shipped model, or a bundle's folder.")]
+Json = Annotated[bool, Option("--json", help="Print JSON for programs.")]
+HowSensitive = Annotated[Sensitivity, Option(case_sensitive=False)]
+
+
+def existing_install(data: Path | None) -> "Context":
+    from hearthwatch_core.context import open_context
+    from hearthwatch_core.settings import load_settings
+
+    settings = load_settings(data=data)
+    if not settings.database_url and not settings.data.is_dir():
+        raise HearthwatchError(f"there is no install in {settings.data}: name it with --data")
+    return open_context(settings)
+
+
+def require_train_extra(*also: str) -> None:
+    if not all(map(find_spec, ("sklearn", "matplotlib", "faster_coco_eval", *also))):
+        raise HearthwatchError(
+            "this needs the train extra: in the project's folder, run pip install '.[train]'"
+        )

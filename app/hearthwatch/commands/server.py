@@ -1,0 +1,38 @@
+"""Commands that run or look after a server."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from hearthwatch.commands.common import (
+    existing_install,
+)
+
+app = typer.Typer()
+
+
+@app.command()
+def serve(
+    data: Annotated[
+        Path | None, Option(metavar="DIR", help="Database and media. [default: hearthwatch-data]")
+    ] = None,
+    host: str = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535)] = 8000,
+    demo: Annotated[bool, Option("--demo", help="Add a simulated camera with a fire.")] = False,
+) -> None:
+    """Watch cameras and send alerts, all in this process."""
+    from hearthwatch.serving import serve as run
+    from hearthwatch_core.settings import load_settings
+
+    run(load_settings(data=data), host, port, demo=demo)
+
+
+@app.command()
+def reset_key(data: Annotated[Path | None, Option(metavar="DIR")] = None) -> None:
+    """Revoke the stored admin keys and print a new one."""
+    from hearthwatch_core.keys import reset_admin_key
+
+    with existing_install(data).database.writing() as session:
+        print(reset_admin_key(session))

@@ -1,0 +1,121 @@
+"""Commands that make and measure models."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from hearthwatch.commands.common import (
+    HowSensitive,
+    Json,
+    Model,
+    existing_install,
+    require_train_extra,
+)
+from hearthwatch_core.errors import HearthwatchError
+from hearthwatch_core.hazards import Sensitivity
+from hearthwatch_tuner.evaluation import Condition
+
+app = typer.Typer()
+
+
+@app.command()
+def train(
+    recipe: Annotated[str, Argument(help="fire-smoke, or a recipe's YAML file.")],
+    data: Annotated[Path, Option(metavar="PATH", help="Stills with boxes, as COCO, YOLO or VOC.")],
+    out: Annotated[Path, Option(metavar="DIR", help="Where the bundle is written.")],
+    clips: Annotated[
+        list[Path] | None, Option(metavar="CSV", help="Labelled clips to learn from too.")
+    ] = None,
+    clear: Annotated[
+        list[Path] | None, Option(metavar="PATH", help="More stills, all without a hazard.")
+    ] = None,
+    start_from: Annotated[
+        str | None, Option(metavar="NAME|DIR", help="Fine-tune this model.")
+    ] = None,
+    overrides: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="As in training.epochs=3.")
+    ] = None,
+) -> None:
+    """Train a detector. Run it again after an interruption, and it resumes."""
+    require_train_extra("torch", "timm")
+    from hearthwatch.terminal import training_progress
+    from hearthwatch_tuner.training.train import train as run
+    from hearthwatch_vision.recipes import load_recipe
+
+    with training_progress() as progress:
+        bundle = run(
+            load_recipe(recipe, overrides),
+            data,
+            out,
+            clips=clips or (),
+            clear=clear or (),
+            start_from=start_from,
+            progress=progress,
+        )
+    print(f"Wrote {bundle.folder}, version {bundle.manifest.version}.")
+
+
+@app.command()
+def evaluate(
+    data: Annotated[
+        Path, Option(metavar="PATH", help="A CSV list, COCO, YOLO, VOC or a folder for each class.")
+    ],
+    model: Model = "fire-smoke",
+    json: Json = False,
+    split: Annotated[
+        Literal["train", "val", "test"] | None, Option(help="[default: test, or else val]")
+    ] = None,
+    condition: Condition = Condition.ORIGINAL,
+    sensitivity: HowSensitive = Sensitivity.NORMAL,
+    report: Annotated[Path, Option(metavar="HTML")] = Path("evaluation.html"),
+) -> None:
+    """Measure a model on labelled clips or stills, and write a report."""
+    require_train_extra()
+    from hearthwatch.terminal import counting_progress, show_rows
+    from hearthwatch_tuner.evaluation.evaluate import evaluate as run
+    from hearthwatch_tuner.evaluation.report import write_report
+    from hearthwatch_tuner.evaluation.summary import summary
+    from hearthwatch_vision.bundles import open_bundle
+
+    with counting_progress("Evaluating") as progress:
+        evaluation = run(open_bundle(model), data, split, condition, sensitivity, progress)
+    if json:
+        print(evaluation.figures.model_dump_json())
+    else:
+        show_rows(summary(evaluation.figures) | {"Report": str(report)})
+    write_report(evaluation, report)
+
+
+@app.command()
+def calibrate(
+    model: Annotated[Path, Option(metavar="DIR", help="The bundle, whose manifest is rewritten.")],
+    data: Annotated[Path | None, Option(metavar="PATH", help="Stills with a val split.")] = None,
+    clips: Annotated[
+        Path | None, Option(metavar="CSV", help="Clips that the model was not trained on.")
+    ] = None,
+) -> None:
+    """Choose a model's thresholds: for stills from --data, and for video from --clips."""
+    require_train_extra()
+    from hearthwatch.terminal import counting_progress, show_rows
+    from hearthwatch_tuner.evaluation.calibration import calibrate as run
+    from hearthwatch_vision.bundles import open_bundle
+
+    if not data and not clips:
+        raise HearthwatchError("give --data, --clips or both")
+    with counting_progress("Calibrating") as progress:
+        calibration = run(open_bundle(model.absolute()), data, clips, progress)
+    show_rows(calibration.summary)
+
+
+@app.command()
+def export_dismissed(
+    out: Annotated[Path, Option(metavar="DIR")],
+    data: Annotated[Path | None, Option(metavar="DIR", help="The server's data folder.")] = None,
+    home: Annotated[str | None, Option(metavar="ID", help="Only this home's.")] = None,
+) -> None:
+    """Write the frames of dismissed alarms as a data set, for train --clear."""
+    from hearthwatch_tuner.datasets.dismissed import export_dismissed as run
+
+    print(f"Wrote {run(existing_install(data), out, home)} pictures to {out / 'none'}.")

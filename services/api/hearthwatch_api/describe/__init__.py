@@ -1,0 +1,1 @@
+"""Says what is in a photo, or in front of a camera."""

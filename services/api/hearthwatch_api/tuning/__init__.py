@@ -1,0 +1,1 @@
+"""Searches for a recipe's best settings."""

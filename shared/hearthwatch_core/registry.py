@@ -1,0 +1,3 @@
+"""The model registry."""
+
+MAX_BUNDLE_BYTES = 2**30

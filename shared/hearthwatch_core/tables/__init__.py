@@ -1,0 +1,40 @@
+"""The database's tables. Times are Unix seconds."""
+
+from hearthwatch_core.tables import leases, sessions
+from hearthwatch_core.tables.access import Key, ServerValue
+from hearthwatch_core.tables.base import DEFAULT_HOME, Base, Home, HomeRow, Row, new_id
+from hearthwatch_core.tables.cameras import Camera
+from hearthwatch_core.tables.contacts import Channel, Contact, Role
+from hearthwatch_core.tables.incidents import Incident, Kind, Media, State
+from hearthwatch_core.tables.jobs import ScanJob
+from hearthwatch_core.tables.models import Assignment, Duty, StoredModel
+from hearthwatch_core.tables.outbox import Attempt, Delivery, Event, Reply
+
+__all__ = [
+    "DEFAULT_HOME",
+    "Assignment",
+    "Attempt",
+    "Base",
+    "Camera",
+    "Channel",
+    "Contact",
+    "Delivery",
+    "Duty",
+    "Event",
+    "Home",
+    "HomeRow",
+    "Incident",
+    "Key",
+    "Kind",
+    "Media",
+    "Reply",
+    "Role",
+    "Row",
+    "ScanJob",
+    "ServerValue",
+    "State",
+    "StoredModel",
+    "leases",
+    "new_id",
+    "sessions",
+]

@@ -1,0 +1,58 @@
+"""What all tables share, and the home that most rows belong to."""
+
+import secrets
+import time
+from typing import Any, ClassVar
+
+from sqlalchemy import JSON, Double, ForeignKey, MetaData, Text
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+DEFAULT_HOME = "default"
+
+
+def new_id() -> str:
+    """Unguessable, and in order of creation, so that it also serves as a list's cursor."""
+    return f"{time.time_ns() // 1000:013x}{secrets.token_hex(6)}"
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "pk": "pk_%(table_name)s",
+        }
+    )
+    type_annotation_map: ClassVar = {
+        str: Text,
+        float: Double,
+        dict[str, Any]: JSON,
+        list[Any]: JSON,
+    }
+
+
+class Row(Base):
+    __abstract__ = True
+
+    id: Mapped[str] = mapped_column(primary_key=True, default=new_id, sort_order=-1)
+    created_at: Mapped[float] = mapped_column(default=time.time, sort_order=-1)
+
+
+class Home(Row):
+    __tablename__ = "homes"
+
+    name: Mapped[str]
+    address: Mapped[str] = mapped_column(default="")
+    time_zone: Mapped[str] = mapped_column(default="UTC")
+    notes: Mapped[str] = mapped_column(default="")
+    exit_advice: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    responder_delay_s: Mapped[float] = mapped_column(default=60.0)
+    repeat_s: Mapped[float] = mapped_column(default=60.0)
+    uses_candles: Mapped[bool] = mapped_column(default=False)
+
+
+class HomeRow(Row):
+    __abstract__ = True
+
+    home_id: Mapped[str] = mapped_column(ForeignKey("homes.id", ondelete="CASCADE"), sort_order=-1)

@@ -1,0 +1,47 @@
+"""Cameras, with their settings and their health."""
+
+import time
+from typing import Any
+
+from sqlalchemy import Index
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from hearthwatch_core.tables.base import Home, HomeRow
+
+
+class Camera(HomeRow):
+    __tablename__ = "cameras"
+    __table_args__ = (Index(None, "home_id", "id"),)
+
+    name: Mapped[str]
+    room: Mapped[str | None]
+    url: Mapped[str]
+    username: Mapped[str | None]
+    password: Mapped[str | None]
+    transport: Mapped[str] = mapped_column(default="auto")
+    verify_tls: Mapped[bool] = mapped_column(default=False)
+    sensitivity: Mapped[str] = mapped_column(default="normal")
+    enabled: Mapped[bool] = mapped_column(default=True)
+    drill: Mapped[bool] = mapped_column(default=False)
+
+    zones: Mapped[list[Any]] = mapped_column(default=list)
+    usual_flame_areas: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    zone_view: Mapped[bytes | None]
+    """A grey thumbnail of the view that the zones were drawn on."""
+    zones_suspended: Mapped[bool] = mapped_column(default=False)
+
+    started_at: Mapped[float] = mapped_column(default=time.time)
+    """When the camera was last switched on or given another address."""
+    link_error: Mapped[str | None]
+    analysed_at: Mapped[float | None]
+    picture_problem: Mapped[str | None]
+    unusable_since: Mapped[float | None]
+    usable_since: Mapped[float | None]
+    reported_fault: Mapped[str | None]
+    reported_shift: Mapped[bool] = mapped_column(default=False)
+
+    home: Mapped[Home] = relationship()
+
+    @property
+    def place(self) -> str:
+        return self.room or self.name

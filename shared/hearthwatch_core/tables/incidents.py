@@ -1,0 +1,95 @@
+"""Incidents and their pictures."""
+
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import BigInteger, ForeignKey, Index, text
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from hearthwatch_core.tables.base import Home, HomeRow
+
+
+class Kind(StrEnum):
+    ALARM = "alarm"
+    HELP = "help"
+    NOTICE = "notice"
+    """An expected flame."""
+    TEST = "test"
+
+
+class State(StrEnum):
+    OPEN = "open"
+    ACKNOWLEDGED = "acknowledged"
+    DISMISSED = "dismissed"
+    RESOLVED = "resolved"
+
+
+_UNRESOLVED = text("resolved_at IS NULL")
+
+
+class Incident(HomeRow):
+    __tablename__ = "incidents"
+    __table_args__ = (
+        Index(None, "home_id", "id"),
+        Index(None, "camera_id", "id"),
+        Index(None, "state", "id"),
+        Index(
+            "one_unresolved_per_camera",
+            "camera_id",
+            "kind",
+            unique=True,
+            sqlite_where=_UNRESOLVED,
+            postgresql_where=_UNRESOLVED,
+        ),
+    )
+
+    kind: Mapped[str]
+    hazard: Mapped[str]
+    state: Mapped[str] = mapped_column(default=State.OPEN)
+    drill: Mapped[bool] = mapped_column(default=False)
+    camera_id: Mapped[str | None]
+    """No foreign key: the record outlives its camera."""
+    scan_id: Mapped[str | None]
+    room: Mapped[str | None]
+    zone: Mapped[str | None]
+    confidence: Mapped[float | None]
+    box: Mapped[list[Any] | None]
+    flame_area: Mapped[float | None]
+    """The share of the picture that has the colours of a flame, within the box."""
+    growth: Mapped[float | None]
+    """The flame's area as a multiple of what it was when the incident opened."""
+    fire_kind: Mapped[str | None]
+    person_in_view: Mapped[bool | None]
+    extents: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    """By hazard, the `box` and `area` it had reached by the time that someone answered."""
+    last_seen_at: Mapped[float | None]
+    resolved_at: Mapped[float | None]
+    camera_lost: Mapped[bool] = mapped_column(default=False)
+
+    round_at: Mapped[float]
+    """When the present round of alerting began."""
+    told_at: Mapped[float]
+    repeats: Mapped[int] = mapped_column(default=0)
+    widened: Mapped[bool] = mapped_column(default=False)
+    """Whether the second tier has been told: responders, or for a notice the family."""
+    due_at: Mapped[float | None] = mapped_column(index=True)
+    """The escalation timer."""
+    safe_contacts: Mapped[list[Any]] = mapped_column(default=list)
+    answered_at: Mapped[float | None]
+    answered_by: Mapped[str | None]
+    clip_wanted: Mapped[bool] = mapped_column(default=False, index=True)
+
+    home: Mapped[Home] = relationship()
+    media: Mapped[list["Media"]] = relationship(order_by="Media.id", viewonly=True)
+
+
+class Media(HomeRow):
+    __tablename__ = "media"
+
+    incident_id: Mapped[str] = mapped_column(
+        ForeignKey("incidents.id", ondelete="CASCADE"), index=True
+    )
+    kind: Mapped[str]
+    """`snapshot`, `clip`, `frame` (as the detector saw it) or `example` (a dismissed frame)."""
+    key: Mapped[str]
+    size: Mapped[int] = mapped_column(BigInteger)
