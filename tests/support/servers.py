@@ -147,6 +147,17 @@ class Mosquitto(Process):
         super().__init__([program("mosquitto"), "-c", config], port, folder / "mosquitto.log")
 
 
+class RedisServer(Process):
+    """Keeps nothing on disk, so it comes back empty from a restart."""
+
+    def __init__(self, folder):
+        port = free_port()
+        self.url = f"redis://127.0.0.1:{port}/0"
+        options = ["--bind", "127.0.0.1", "--port", str(port), "--save", "", "--appendonly", "no"]
+        command = [program("redis-server"), *options]
+        super().__init__(command, port, folder / "redis.log", cwd=folder)
+
+
 class Serve(Process):
     """`hearthwatch serve`, as a process of its own."""
 
