@@ -28,6 +28,16 @@ def choices(role: str, kind: str) -> dict[str, Answer]:
     return {"1": Answer.ACKNOWLEDGE}
 
 
+def open_choices(incident: Incident, role: str, contact_id: str | None) -> list[Answer]:
+    """Those of the answers offered that would still change something."""
+    offered = list(choices(role, incident.kind).values())
+    if incident.state == State.DISMISSED or contact_id in incident.safe_contacts:
+        return [said for said in offered if said is Answer.HELP]
+    if incident.answered_at and incident.kind != Kind.TEST:  # Everyone confirms a test.
+        return [said for said in offered if said is not Answer.ACKNOWLEDGE]
+    return offered
+
+
 def answer(
     incidents: Incidents, incident: Incident, said: Answer, name: str, contact: Contact | None
 ) -> None:

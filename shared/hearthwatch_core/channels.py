@@ -2,7 +2,7 @@
 
 import base64
 import secrets
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, HttpUrl, TypeAdapter
 
@@ -18,6 +18,8 @@ class _Channel(BaseModel):
     """A person reads or hears it. Machines also get news that their owner knows already."""
     interrupts: ClassVar[bool] = False
     """It rings a phone or costs money, so gentle notices use it only if nothing else exists."""
+    wakes: ClassVar[bool] = False
+    """It can wake someone whose phone is locked."""
     admin_only: ClassVar[bool] = False
     """It can reach any host, or the server's own hardware."""
 
@@ -51,6 +53,8 @@ class Sms(_Phone):
 
 
 class Voice(_Phone):
+    wakes: ClassVar[bool] = True
+
     type: Literal["voice"]
 
 
@@ -60,6 +64,7 @@ class Email(_Channel):
 
 
 class Push(_Channel):
+    wakes: ClassVar[bool] = True
     admin_only: ClassVar[bool] = True
 
     type: Literal["push"]
@@ -80,12 +85,15 @@ class Mqtt(_Channel):
 
 
 class Speaker(_Channel):
+    wakes: ClassVar[bool] = True
     admin_only: ClassVar[bool] = True
 
     type: Literal["speaker"]
 
 
-ChannelSettings = Annotated[
-    Webhook | Cap | Sms | Voice | Email | Push | Mqtt | Speaker, Field(discriminator="type")
-]
+_AnyChannel = Webhook | Cap | Sms | Voice | Email | Push | Mqtt | Speaker
+CHANNELS: dict[str, type[_Channel]] = {
+    get_args(kind.model_fields["type"].annotation)[0]: kind for kind in get_args(_AnyChannel)
+}
+ChannelSettings = Annotated[_AnyChannel, Field(discriminator="type")]
 parse_channel = TypeAdapter[ChannelSettings](ChannelSettings).validate_python

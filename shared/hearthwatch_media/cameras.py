@@ -27,7 +27,16 @@ _NO_PICTURE_S = 20.0
 _SNAPSHOT_INTERVAL_S = 0.5
 _MJPEG_INTERVAL_S = 0.09
 _MAX_PICTURE_BYTES = 32 * 2**20
-_REFUSED = "the camera refused the user name or password"
+
+
+class LoginRefusedError(MediaError):
+    def __init__(self) -> None:
+        super().__init__("the camera refused the user name or password")
+
+
+class NoSuchStreamError(MediaError):
+    def __init__(self) -> None:
+        super().__init__("the camera has no stream at this path")
 
 
 @dataclass(frozen=True)
@@ -48,20 +57,20 @@ def camera_frames(address: Address, record: Record) -> Generator[Frame, None, No
     read = _rtsp_frames if address.url.startswith("rtsp") else _http_frames
     try:
         yield from read(address, record)
-        cause = "the camera ended the stream"
+        failure = MediaError("the camera ended the stream")
     except (av.error.HTTPUnauthorizedError, av.error.HTTPForbiddenError):
-        cause = _REFUSED
+        failure = LoginRefusedError()
     except av.error.HTTPNotFoundError:
-        cause = "the camera has no stream at this path"
+        failure = NoSuchStreamError()
     except (av.error.ExitError, TimeoutError, httpx2.TimeoutException):
-        cause = "the camera did not answer in time"
+        failure = MediaError("the camera did not answer in time")
     except av.FFmpegError as error:
-        cause = f"the stream failed: {error.strerror}"
+        failure = MediaError(f"the stream failed: {error.strerror}")
     except httpx2.ConnectError:
-        cause = "cannot connect to the camera"
+        failure = MediaError("cannot connect to the camera")
     except httpx2.HTTPError as error:
-        cause = f"the stream failed: {type(error).__name__}"
-    raise MediaError(cause)
+        failure = MediaError(f"the stream failed: {type(error).__name__}")
+    raise failure
 
 
 def image_frame(image: Image.Image, record: Record) -> Frame:
@@ -134,7 +143,9 @@ def _http_frames(address: Address, record: Record) -> Iterator[Frame]:
                     client.auth = scheme(address.username, address.password or "")
                     continue
                 if response.status_code in (401, 403):
-                    raise MediaError(_REFUSED)
+                    raise LoginRefusedError
+                if response.status_code == 404:
+                    raise NoSuchStreamError
                 if not response.is_success:
                     raise MediaError(f"the camera answered HTTP {response.status_code}")
                 body = _Body(response)

@@ -50,15 +50,16 @@ def test_a_homes_key_can_neither_see_nor_touch_another_home(home, client, neighb
         "scan_id": home.add(ScanJob(home_id=home.id, filename="a", key="a")).id,
         "key_id": home.all(Key)[0].id,
         "media_id": "x",
+        "device_id": "x",
         "said": "dismiss",
         "kind": "snapshot",
     }
     for method, path in operations(client):
         if "{" in path:
-            body = WEBHOOK if path.endswith("channels") else {}
+            body = {"channels": WEBHOOK, "consent": {"allowed": True}}.get(path.split("/")[-1], {})
             response = client.request(method, path.format(**values), headers=neighbour, json=body)
             assert response.status_code in (403, 404), (method, path)
-        elif method == "get":
+        elif method == "get" and path != "/live":
             assert "default" not in client.get(path, headers=neighbour).text, path
     for path, body in (
         ("/cameras", CAMERA),

@@ -1,20 +1,29 @@
-"""Who is calling, and which rows they may see."""
+"""Turns a request's key or cookie into a caller, and refuses what that caller may not do."""
 
 import hmac
-from dataclasses import dataclass
-from typing import Annotated, TypeVar
+from dataclasses import dataclass, field
+from typing import Annotated
 
 from fastapi import Depends, Request
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from sqlalchemy import Select, select
-from sqlalchemy.orm import Session
+from fastapi.security import APIKeyCookie, HTTPAuthorizationCredentials, HTTPBearer
 
+from hearthwatch_api import roles
+from hearthwatch_api.callers import Caller
+from hearthwatch_api.sessions import devices
 from hearthwatch_core.context import Context
-from hearthwatch_core.errors import ForbiddenError, NotFoundError, UnauthorisedError
-from hearthwatch_core.keys import digest
-from hearthwatch_core.tables import DEFAULT_HOME, Home, HomeRow, Key
+from hearthwatch_core.errors import ForbiddenError, UnauthorisedError
 
-R = TypeVar("R", bound=HomeRow)
+__all__ = [
+    "API",
+    "AppContext",
+    "Authenticated",
+    "Caller",
+    "Credentials",
+    "Presented",
+    "authenticate",
+]
+
+API = "/api/v1"
 
 
 async def _context(request: Request) -> Context:
@@ -26,50 +35,39 @@ AppContext = Annotated[Context, Depends(_context)]
 
 
 @dataclass(frozen=True)
-class Caller:
-    name: str
-    home_id: str | None
-    """None for an admin."""
+class Credentials:
+    key: str | None = field(repr=False)
+    cookie: str | None = field(repr=False)
 
-    def require_admin(self, to: str) -> None:
-        if self.home_id is not None:
-            raise ForbiddenError(f"only an admin key may {to}")
-
-    def rows(self, table: type[R], home_id: str | None = None) -> Select[R]:
-        query = select(table)
-        for limit in filter(None, (self.home_id, home_id)):
-            query = query.filter_by(home_id=limit)
-        return query
-
-    def get(self, session: Session, table: type[R], row_id: str, *, lock: bool = False) -> R:
-        """Another home's row looks the same as one that does not exist."""
-        row = session.get(table, row_id, with_for_update=lock)
-        if row is None or self.home_id not in (None, row.home_id):
-            raise NotFoundError(f"there is no {table.__name__.lower()} with this id")
-        return row
-
-    def home(self, session: Session, home_id: str | None) -> Home:
-        """The named home, or else the key's own, or else the default one."""
-        home = session.get(Home, home_id or self.home_id or DEFAULT_HOME)
-        if home is None or self.home_id not in (None, home.id):
-            raise NotFoundError("there is no home with this id")
-        return home
-
-
-def authenticate(
-    context: AppContext,
-    bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
-) -> Caller:
-    if bearer is None:
+    def caller(self, context: Context) -> Caller:
+        with context.database.reading() as session:
+            if self.key is not None:
+                return devices.holder(devices.find_key(session, context.settings, self.key))
+            if self.cookie is not None:
+                return devices.user(session, context.settings, self.cookie)
         raise UnauthorisedError("send your key in the header Authorization: Bearer KEY")
-    given, configured = digest(bearer.credentials), context.settings.api_key
-    if configured and hmac.compare_digest(given, digest(configured.get_secret_value())):
-        return Caller("The operator", None)
-    with context.database.reading() as session:
-        key = session.scalar(select(Key).filter_by(digest=given, revoked_at=None))
-    if key is None:
-        raise UnauthorisedError("the key is not valid, or has been revoked")
-    return Caller(key.name, key.home_id)
+
+
+async def _credentials(
+    bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
+    cookie: Annotated[str | None, Depends(APIKeyCookie(name=devices.COOKIE, auto_error=False))],
+) -> Credentials:
+    return Credentials(bearer.credentials, None) if bearer else Credentials(None, cookie)
+
+
+Presented = Annotated[Credentials, Depends(_credentials)]
+
+
+def authenticate(request: Request, context: AppContext, credentials: Presented) -> Caller:
+    caller = credentials.caller(context)
+    if credentials.cookie is not None and request.method not in ("GET", "HEAD"):
+        given = request.headers.get("x-csrf-token", "")
+        if not hmac.compare_digest(given.encode(), devices.csrf_token(credentials.cookie).encode()):
+            raise ForbiddenError("the header X-CSRF-Token is missing or wrong: reload the page")
+    route = f"{request.method} {request.scope['route'].path.removeprefix(API)}"
+    if caller.member and route not in roles.ROUTES[caller.member.role]:
+        raise ForbiddenError("a paired device may not do this: sign in with a key")
+    return caller
 
 
 Authenticated = Annotated[Caller, Depends(authenticate)]

@@ -2,25 +2,34 @@
 
 from importlib.metadata import version
 
+import anyio
 from fastapi import APIRouter, Depends, FastAPI
 from limits.storage import MemoryStorage
 from limits.strategies import MovingWindowRateLimiter
 
-from hearthwatch_api.access import authenticate
+from hearthwatch_api.access import API, authenticate
 from hearthwatch_api.answers import links, twilio
 from hearthwatch_api.body_limit import BodyLimit
+from hearthwatch_api.cameras import connection, pictures
 from hearthwatch_api.cameras import routes as cameras
 from hearthwatch_api.contacts import routes as contacts
 from hearthwatch_api.describe import routes as describe
 from hearthwatch_api.drills import routes as drills
 from hearthwatch_api.events import routes as events
+from hearthwatch_api.headers import SafeHeaders
 from hearthwatch_api.homes import routes as homes
 from hearthwatch_api.incidents import routes as incidents
 from hearthwatch_api.keys import routes as keys
+from hearthwatch_api.live import routes as live
+from hearthwatch_api.live import story
+from hearthwatch_api.live.streams import Streams
 from hearthwatch_api.models import routes as models
 from hearthwatch_api.monitoring import routes as monitoring
 from hearthwatch_api.problems import handle_errors
 from hearthwatch_api.scans import routes as scans
+from hearthwatch_api.sessions import pairing
+from hearthwatch_api.sessions import routes as sessions
+from hearthwatch_api.setup import heartbeat, progress
 from hearthwatch_api.tuning import routes as tuning
 from hearthwatch_core.context import Context
 from hearthwatch_core.registry import MAX_BUNDLE_BYTES
@@ -34,14 +43,24 @@ def create_app(context: Context) -> FastAPI:
     )
     app.state.context = context
     app.state.limiter = MovingWindowRateLimiter(MemoryStorage())
-    api = APIRouter(prefix="/api/v1", dependencies=[Depends(authenticate)])
+    app.state.streams = Streams(context)
+    app.state.camera_threads = anyio.CapacityLimiter(4)
+    api = APIRouter(prefix=API, dependencies=[Depends(authenticate)])
     for feature in (
+        sessions,
         homes,
+        progress,
+        heartbeat,
         keys,
         cameras,
+        connection,
+        pictures,
         contacts,
+        pairing,
+        story,  # Ahead of the incidents' route for any kind of media.
         incidents,
         events,
+        live,
         drills,
         scans,
         models,
@@ -49,7 +68,7 @@ def create_app(context: Context) -> FastAPI:
         describe,
     ):
         api.include_router(feature.router)
-    for router in (api, links.router, twilio.router, monitoring.router):
+    for router in (api, sessions.entrance, links.router, twilio.router, monitoring.router):
         app.include_router(router)
     uploads = {
         "/api/v1/scans": context.settings.max_upload_mb * 2**20,
@@ -57,5 +76,6 @@ def create_app(context: Context) -> FastAPI:
         "/api/v1/describe": MAX_STILL_BYTES,
     }
     app.add_middleware(BodyLimit, larger=uploads)
+    app.add_middleware(SafeHeaders)
     handle_errors(app)
     return app

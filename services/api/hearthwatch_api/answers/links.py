@@ -10,11 +10,11 @@ from sqlalchemy.orm import Session
 from hearthwatch_api.access import AppContext
 from hearthwatch_api.incidents.files import PRIVATE, media_response
 from hearthwatch_core import media
-from hearthwatch_core.answers import Answer, answer, choices
+from hearthwatch_core.answers import Answer, answer, choices, open_choices
 from hearthwatch_core.context import Context
 from hearthwatch_core.errors import ForbiddenError, HearthwatchError
 from hearthwatch_core.outbox import covers, present_news
-from hearthwatch_core.tables import Contact, Delivery, Incident, Role, State
+from hearthwatch_core.tables import Contact, Delivery, Incident, Role
 from hearthwatch_core.wording import CONFIRMATIONS, label, word
 
 router = APIRouter(prefix="/a", include_in_schema=False)
@@ -70,11 +70,7 @@ def show_media(token: str, kind: Literal["snapshot", "clip"], context: AppContex
 
 
 def _page(token: str, incident: Incident, contact: Contact, confirmation: str = "") -> HTMLResponse:
-    offered = list(choices(contact.role, incident.kind).values())
-    if incident.state == State.DISMISSED or contact.id in incident.safe_contacts:
-        offered = [said for said in offered if said is Answer.HELP]
-    elif incident.answered_at:
-        offered = [said for said in offered if said is not Answer.ACKNOWLEDGE]
+    offered = open_choices(incident, contact.role, contact.id)
     words = word(present_news(incident), contact.role)
     return _render(
         200,

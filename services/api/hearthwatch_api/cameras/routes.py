@@ -1,9 +1,8 @@
-from typing import Any
-
 from fastapi import APIRouter
 
 from hearthwatch_api.access import AppContext, Authenticated
 from hearthwatch_api.cameras import urls
+from hearthwatch_api.cameras.pictures import withdraw_consent
 from hearthwatch_api.cameras.schemas import CameraChange, CameraView, NewCamera
 from hearthwatch_api.shapes import Page, Paging, PathId, QueryId, assign, changes, within_quota
 from hearthwatch_core.tables import Camera
@@ -14,20 +13,9 @@ _MAX_PER_HOME = 1000
 _LINK = ("url", "username", "password", "transport", "verify_tls", "enabled")
 
 
-def _with_login_apart(values: dict[str, Any]) -> dict[str, Any]:
-    """A login in the URL moves to its own fields, unless those are given too."""
-    if "url" in values:
-        parsed = urls.parse(values["url"])
-        values["url"] = parsed.url
-        if parsed.username is not None:
-            values["username"] = values.get("username") or parsed.username
-            values["password"] = values.get("password") or parsed.password
-    return values
-
-
 @router.post("", status_code=201)
 def add_camera(body: NewCamera, caller: Authenticated, context: AppContext) -> CameraView:
-    values = _with_login_apart(body.model_dump(mode="json", exclude={"home_id"}))
+    values = urls.with_login_apart(body.model_dump(mode="json", exclude={"home_id"}))
     with context.database.writing() as session:
         home = caller.home(session, body.home_id)
         within_quota(session, caller.rows(Camera, home.id), _MAX_PER_HOME, "cameras in a home")
@@ -59,7 +47,7 @@ def change_camera(
     context: AppContext,
 ) -> CameraView:
     """Sending `zones`, even unchanged, ties them to the present view and ends their suspension."""
-    values = _with_login_apart(changes(body))
+    values = urls.with_login_apart(changes(body))
     with context.incidents() as incidents:
         camera = caller.get(incidents.session, Camera, camera_id, lock=True)
         if any(name in values and values[name] != getattr(camera, name) for name in _LINK):
@@ -69,7 +57,10 @@ def change_camera(
             usual = camera.usual_flame_areas
             camera.usual_flame_areas = {name: usual[name] for name in kept & usual.keys()}
             camera.zone_view, camera.zones_suspended = None, False
+        view = camera.url, camera.place
         assign(camera, values)
+        if (camera.url, camera.place) != view:  # The resident agreed to that view only.
+            withdraw_consent(incidents.session, camera)
         if not camera.enabled:
             incidents.camera_removed(camera)
         return CameraView.of(camera)

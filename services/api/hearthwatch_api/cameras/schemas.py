@@ -21,14 +21,22 @@ def _named_apart(zones: list[Zone]) -> list[Zone]:
     return zones
 
 
-class CameraFields(Body):
-    name: Name
+class _Link(Body):
     url: str = Field(max_length=1000)
-    room: Name | None = None
     username: Credential | None = None
     password: Credential | None = None
     transport: Literal["auto", "tcp", "udp"] = "auto"
     verify_tls: bool = False
+
+
+class Trial(_Link):
+    make: Id | None = None
+    """One of `/camera-makes`, for advice that fits."""
+
+
+class CameraFields(_Link):
+    name: Name
+    room: Name | None = None
     sensitivity: Sensitivity = Sensitivity.NORMAL
     enabled: bool = True
     zones: Annotated[list[Zone], Field(max_length=32), AfterValidator(_named_apart)] = []

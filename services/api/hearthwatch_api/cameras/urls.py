@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from hearthwatch_core.addresses import refuse_link_local, resolve
@@ -42,6 +42,17 @@ def parse(typed: str) -> Parsed:
         return Parsed(url, None, None)
     username, _, password = login.partition(":")
     return Parsed(url, unquote(username), unquote(password))
+
+
+def with_login_apart(values: dict[str, Any]) -> dict[str, Any]:
+    """A login in the URL moves to its own fields, unless those are given too."""
+    if "url" in values:
+        parsed = parse(values["url"])
+        values["url"] = parsed.url
+        if parsed.username is not None:
+            values["username"] = values.get("username") or parsed.username
+            values["password"] = values.get("password") or parsed.password
+    return values
 
 
 def _check(url: str) -> None:

@@ -11,11 +11,9 @@ from hearthwatch_core.addresses import permitted, refuse_link_local, resolve
 from hearthwatch_core.channels import (
     Cap,
     ChannelSettings,
-    Email,
     Mqtt,
     Push,
     Sms,
-    Speaker,
     Voice,
     Webhook,
 )
@@ -37,21 +35,27 @@ def vetted(channel: ChannelSettings, caller: Caller, settings: Settings) -> Chan
         case Sms() | Voice():
             phone = to_e164(channel.phone, settings)
             channel = channel.model_copy(update={"phone": phone})
-            if settings.twilio_auth_token is None:
-                raise HearthwatchError(
-                    "texts and calls need HEARTHWATCH_TWILIO_ACCOUNT_SID, _AUTH_TOKEN and _FROM"
-                )
-        case Email() if settings.smtp_url is None:
-            raise HearthwatchError("e-mail needs HEARTHWATCH_SMTP_URL")
         case Push():
             _check_apprise_url(channel.url)
         case Mqtt():
             with suppress(OSError):
                 refuse_link_local(resolve(channel.host))
-        case Speaker() if not shutil.which(program := shlex.split(settings.speaker_command)[0]):
-            raise HearthwatchError(f"speech needs {program}, which is not installed on the server")
+    if reason := lacking(channel.type, settings):
+        raise HearthwatchError(reason)
     values = channel.model_dump(mode="json")
     return Channel(id=new_id(), type=channel.type, settings=values, phone=phone, disabled=False)
+
+
+def lacking(channel_type: str, settings: Settings) -> str | None:
+    """What the server would need for this type of channel."""
+    match channel_type:
+        case "sms" | "voice" if settings.twilio_auth_token is None:
+            return "texts and calls need HEARTHWATCH_TWILIO_ACCOUNT_SID, _AUTH_TOKEN and _FROM"
+        case "email" if settings.smtp_url is None:
+            return "e-mail needs HEARTHWATCH_SMTP_URL"
+        case "speaker" if not shutil.which(program := shlex.split(settings.speaker_command)[0]):
+            return f"speech needs {program}, which is not installed on the server"
+    return None
 
 
 def _check_apprise_url(url: str) -> None:

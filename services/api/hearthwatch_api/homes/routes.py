@@ -85,5 +85,5 @@ def call_for_help(
     """ "I need help": alerts everyone at once, with or without a fire."""
     with context.incidents() as incidents:
         home = caller.home(incidents.session, home_id)
-        name, _ = answerer(incidents.session, body, home.id, "The resident")
+        name, _ = answerer(incidents.session, caller, body, home.id, "The resident")
         return IncidentView.of(ask_for_help(incidents, home, name))

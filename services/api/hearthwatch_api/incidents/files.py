@@ -1,6 +1,9 @@
 """Serves stored pictures and clips."""
 
+from contextlib import ExitStack
+
 from fastapi.responses import FileResponse
+from starlette.background import BackgroundTask
 
 from hearthwatch_core import media
 from hearthwatch_core.context import Context
@@ -17,7 +20,11 @@ PRIVATE = {
 def media_response(context: Context, stored: Media | None) -> FileResponse:
     """A file response, because phones fetch video in ranges."""
     if stored is not None:
-        with context.storage.local_path(stored.key) as path:
+        with ExitStack() as copy:
+            path = copy.enter_context(context.storage.local_path(stored.key))
             if path.is_file():
-                return FileResponse(path, media_type=media.content_type(stored), headers=PRIVATE)
+                # An object store's file is a temporary copy, which must last until it is sent.
+                tidy = BackgroundTask(copy.pop_all().close)
+                kind = media.content_type(stored)
+                return FileResponse(path, media_type=kind, headers=PRIVATE, background=tidy)
     raise NotFoundError("There is none. A clip is ready about 15 seconds after the alarm.")

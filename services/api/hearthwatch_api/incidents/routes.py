@@ -10,7 +10,7 @@ from hearthwatch_api.incidents.files import media_response
 from hearthwatch_api.incidents.schemas import Answerer, DeliveryView, IncidentView
 from hearthwatch_api.shapes import Page, Paging, PathId, QueryId
 from hearthwatch_core import media
-from hearthwatch_core.answers import Answer, answer
+from hearthwatch_core.answers import Answer, answer, choices
 from hearthwatch_core.errors import ForbiddenError
 from hearthwatch_core.outbox import covers
 from hearthwatch_core.tables import Contact, Delivery, Incident, Kind, Media, State
@@ -19,8 +19,12 @@ router = APIRouter(prefix="/incidents", tags=["incidents"])
 
 
 def answerer(
-    session: Session, body: Answerer | None, home_id: str, otherwise: str
+    session: Session, caller: Caller, body: Answerer | None, home_id: str, otherwise: str
 ) -> tuple[str, Contact | None]:
+    if caller.member:
+        if body and (body.name or body.contact_id not in (None, caller.member.id)):
+            raise ForbiddenError("a paired device answers for its own contact only")
+        body = Answerer(contact_id=caller.member.id)
     if body and body.contact_id:
         contact = Caller(otherwise, home_id).get(session, Contact, body.contact_id)
         return contact.name, contact
@@ -42,7 +46,8 @@ def list_incidents(
     query = caller.rows(Incident, home_id).filter_by(**filters)
     query = query.where(Incident.kind.in_([kind] if kind else [Kind.ALARM, Kind.HELP]))
     with context.database.reading() as session:
-        return paging.of(session, query.options(selectinload(Incident.media)), IncidentView.of)
+        loaded = query.options(selectinload(Incident.media), selectinload(Incident.home))
+        return paging.of(session, loaded, IncidentView.of)
 
 
 @router.get("/{incident_id}")
@@ -61,9 +66,11 @@ def answer_incident(
 ) -> IncidentView:
     with context.incidents() as incidents:
         incident = caller.get(incidents.session, Incident, incident_id, lock=True)
-        name, contact = answerer(incidents.session, body, incident.home_id, caller.name)
+        name, contact = answerer(incidents.session, caller, body, incident.home_id, caller.name)
         if contact and not covers(contact, incident.room):
             raise ForbiddenError("this contact is limited to other rooms")
+        if caller.member and said not in choices(caller.role, incident.kind).values():
+            raise ForbiddenError("that answer is not one of those offered")
         answer(incidents, incident, said, name, contact)
         return IncidentView.of(incident)
 

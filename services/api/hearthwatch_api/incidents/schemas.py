@@ -4,8 +4,11 @@ from typing import Self
 from pydantic import Field
 
 from hearthwatch_api.shapes import Body, Id, View
-from hearthwatch_core.tables import Incident
+from hearthwatch_core.escalation import Reason
+from hearthwatch_core.outbox import news_of
+from hearthwatch_core.tables import Incident, Role
 from hearthwatch_core.text import Name
+from hearthwatch_core.wording import word
 
 
 class Answerer(Body):
@@ -20,6 +23,7 @@ class IncidentView(View):
     home_id: str
     kind: str
     hazard: str
+    title: str = ""
     state: str
     drill: bool
     camera_id: str | None
@@ -45,6 +49,7 @@ class IncidentView(View):
     @classmethod
     def of(cls, incident: Incident) -> Self:
         view = cls.model_validate(incident)
+        view.title = word(news_of(incident, Reason.OPENED), Role.FAMILY).title
         base = f"/api/v1/incidents/{incident.id}"
         kinds = {media.kind for media in incident.media}
         view.snapshot_url = f"{base}/snapshot" if "snapshot" in kinds else None

@@ -1,8 +1,46 @@
-"""Sign-in sessions."""
+"""Signed-in browsers, pairing links, and residents' consent to pictures."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
 
 revision = "0003"
 down_revision = "0002"
 
 
+def _row() -> tuple[sa.Column[Any], ...]:
+    return (
+        sa.Column("id", sa.Text(), primary_key=True),
+        sa.Column("created_at", sa.Double(), nullable=False),
+    )
+
+
+def _owner(column: str, table: str, **options: Any) -> sa.Column[Any]:
+    return sa.Column(column, sa.Text(), sa.ForeignKey(f"{table}.id", ondelete="CASCADE"), **options)
+
+
 def upgrade() -> None:
-    pass
+    op.create_table(
+        "devices",
+        *_row(),
+        sa.Column("digest", sa.Text(), nullable=False),
+        _owner("contact_id", "contacts", index=True),
+        _owner("key_id", "keys"),
+        sa.Column("key_proof", sa.Text()),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("secure", sa.Boolean(), nullable=False),
+        sa.Column("expires_at", sa.Double()),
+        sa.UniqueConstraint("digest", name=op.f("uq_devices_digest")),
+    )
+    op.create_table(
+        "pairings",
+        *_row(),
+        sa.Column("digest", sa.Text(), nullable=False),
+        _owner("contact_id", "contacts", nullable=False, index=True),
+        sa.UniqueConstraint("digest", name=op.f("uq_pairings_digest")),
+    )
+    op.create_table(
+        "sign_in_attempts", *_row(), sa.Column("source", sa.Text(), nullable=False, index=True)
+    )
+    op.create_table("picture_consents", _owner("camera_id", "cameras", primary_key=True))

@@ -1,0 +1,93 @@
+"""Who is calling, and which rows they may see."""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+from sqlalchemy import ColumnElement, Select, select
+from sqlalchemy.orm import Session
+
+from hearthwatch_core.errors import ForbiddenError, NotFoundError
+from hearthwatch_core.outbox import covers
+from hearthwatch_core.tables import (
+    DEFAULT_HOME,
+    Camera,
+    Contact,
+    Home,
+    HomeRow,
+    Incident,
+    Kind,
+    Role,
+)
+
+R = TypeVar("R", bound=HomeRow)
+
+
+@dataclass(frozen=True)
+class Member:
+    """The contact that a device is paired to."""
+
+    id: str
+    role: str
+    rooms: frozenset[str] | None
+    """The rooms they are limited to, as they and the cameras spell them. None for all."""
+
+    @classmethod
+    def of(cls, session: Session, contact: Contact) -> "Member":
+        if not contact.rooms:
+            return cls(contact.id, contact.role, None)
+        cameras = session.scalars(select(Camera).filter_by(home_id=contact.home_id))
+        spellings = {camera.place for camera in cameras if covers(contact, camera.place)}
+        return cls(contact.id, contact.role, frozenset({*contact.rooms, *spellings}))
+
+    def limits(self, table: type[HomeRow]) -> list[ColumnElement[bool]]:
+        found: list[ColumnElement[bool]] = []
+        if table is Camera and self.rooms is not None:
+            unnamed = Camera.room.is_(None) & Camera.name.in_(self.rooms)
+            found.append(Camera.room.in_(self.rooms) | unnamed)
+        if table is Incident and self.rooms is not None:
+            found.append(Incident.room.in_(self.rooms) | Incident.room.is_(None))
+        if table is Incident and self.role != Role.RESIDENT:
+            # When the resident cooks is their own business, until a reminder goes unanswered.
+            found.append((Incident.kind != Kind.NOTICE) | Incident.widened)
+        return found
+
+
+@dataclass(frozen=True)
+class Caller:
+    name: str
+    home_id: str | None
+    """None for an admin."""
+    member: Member | None = None
+    """None for a key, and for a browser that signed in with one."""
+
+    @property
+    def role(self) -> str:
+        """Whose words they are given. A key's holder gets the family's."""
+        return self.member.role if self.member else Role.FAMILY
+
+    def require_admin(self, to: str) -> None:
+        if self.home_id is not None:
+            raise ForbiddenError(f"only an admin key may {to}")
+
+    def rows(self, table: type[R], home_id: str | None = None) -> Select[R]:
+        query = select(table)
+        for limit in filter(None, (self.home_id, home_id)):
+            query = query.filter_by(home_id=limit)
+        return query.where(*self.member.limits(table)) if self.member else query
+
+    def get(self, session: Session, table: type[R], row_id: str, *, lock: bool = False) -> R:
+        """Another home's row, or another room's, looks the same as one that does not exist."""
+        query = self.rows(table).filter_by(id=row_id)
+        if lock:
+            query = query.with_for_update().execution_options(populate_existing=True)
+        row = session.scalar(query)
+        if row is None:
+            raise NotFoundError(f"there is no {table.__name__.lower()} with this id")
+        return row
+
+    def home(self, session: Session, home_id: str | None) -> Home:
+        """The named home, or else the key's own, or else the default one."""
+        home = session.get(Home, home_id or self.home_id or DEFAULT_HOME)
+        if home is None or self.home_id not in (None, home.id):
+            raise NotFoundError("there is no home with this id")
+        return home

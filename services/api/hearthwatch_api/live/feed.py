@@ -1,0 +1,115 @@
+"""The events that one page has not had yet.
+
+An event's id begins with the time at which it was made, which is before its commit, and on
+another machine's clock. So a reader keeps looking a minute back, and remembers what it has seen.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from pydantic import BaseModel
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from hearthwatch_api.callers import Caller
+from hearthwatch_core.escalation import Reason
+from hearthwatch_core.news import CameraNews, IncidentNews, News
+from hearthwatch_core.tables import Camera, Event, Incident, Kind, Role, State
+from hearthwatch_core.wording import word
+
+SETTLED_AFTER_S = 60.0
+_MOST_REPLAYED = 500
+
+
+def position(at: float) -> str:
+    """Sorts just before the ids that were made at this time."""
+    return f"{int(at * 1e6):013x}"
+
+
+class Item(BaseModel):
+    id: str
+    type: str
+    at: datetime
+    incident_id: str | None
+    title: str
+    text: str
+    urgent: bool
+    own: bool
+    """It tells of what the caller did."""
+
+
+class Feed:
+    def __init__(self, home_id: str, after: str | None, now: float) -> None:
+        self._home_id, self._resumed = home_id, after is not None
+        self.cursor = min(after or position(now), position(now))
+        """Where a new feed would miss nothing. It may repeat some of the last minute."""
+        self._floor = self.cursor if after else position(now - SETTLED_AFTER_S)
+        self._seen: set[str] = set()
+
+    def read(self, session: Session, caller: Caller, now: float) -> list[Item]:
+        query = select(Event.id).filter_by(home_id=self._home_id).where(Event.id > self._floor)
+        ids = set(session.scalars(query.order_by(Event.id.desc()).limit(_MOST_REPLAYED)))
+        fresh = ids - self._seen
+        if not self._resumed:
+            fresh = {event_id for event_id in fresh if event_id > self.cursor}
+        self._seen, self._resumed = ids, True
+        self._floor = max(self._floor, position(now - SETTLED_AFTER_S))
+        self.cursor = max(self.cursor, self._floor)
+        if not fresh:
+            return []
+        events = session.scalars(select(Event).where(Event.id.in_(fresh)).order_by(Event.id))
+        return items(session, caller, events.all())
+
+
+def items(session: Session, caller: Caller, events: Sequence[Event]) -> list[Item]:
+    """Those of one home's events that are news to the caller, in their words."""
+    about = Incident.id.in_({event.incident_id for event in events})
+    incidents = {i.id: i for i in session.scalars(caller.rows(Incident).where(about))}
+    found, faults = [], set()
+    for event in events:
+        news: News | None = None
+        if incident := incidents.get(event.incident_id or ""):
+            news = _of_incident(event, incident, caller.role)
+        # A fault is written once for the whole home, then again for each set of contacts' rooms.
+        elif event.incident_id is None and (event.type, event.created_at) not in faults:
+            faults.add((event.type, event.created_at))
+            news = _of_cameras(session, caller, event)
+        if news:
+            found.append(_item(event, news, caller))
+    return found
+
+
+def _of_incident(event: Event, incident: Incident, role: str) -> IncidentNews | None:
+    news = IncidentNews.model_validate(event.data)
+    private = news.kind == Kind.NOTICE and not incident.widened
+    known = news.resolved_at is not None and news.reason in (Reason.RESOLVED, Reason.CAMERA_REMOVED)
+    if (
+        news.reason in (Reason.CLIP, Reason.UNCLEAR_REPLY)
+        or (private and role != Role.RESIDENT)
+        or (known and (private or news.state == State.DISMISSED))
+    ):
+        return None
+    return news
+
+
+def _of_cameras(session: Session, caller: Caller, event: Event) -> CameraNews | None:
+    news = CameraNews.model_validate(event.data)
+    theirs = set(session.scalars(caller.rows(Camera, event.home_id).with_only_columns(Camera.id)))
+    news.cameras = [camera for camera in news.cameras if camera.id in theirs]
+    return news if news.cameras else None
+
+
+def _item(event: Event, news: News, caller: Caller) -> Item:
+    words = word(news, caller.role)
+    return Item.model_validate(
+        {
+            "id": event.id,
+            "type": event.type,
+            "at": event.created_at,
+            "incident_id": event.incident_id,
+            "title": words.title,
+            "text": words.text,
+            "urgent": words.urgent,
+            "own": isinstance(news, IncidentNews) and news.by == caller.name,
+        }
+    )

@@ -1,0 +1,1 @@
+"""Signing in with a key, and pairing a device by link."""

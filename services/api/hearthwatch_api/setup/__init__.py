@@ -1,0 +1,1 @@
+"""How far a home's set-up has come, and the heartbeat."""

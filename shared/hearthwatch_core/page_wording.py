@@ -1,0 +1,44 @@
+"""What the pages say beyond the alerts themselves, which are in `wording`."""
+
+from collections.abc import Sequence
+
+from hearthwatch_core.news import CameraNews, CameraState, HomeNews
+from hearthwatch_core.tables import Role
+from hearthwatch_core.wording import word
+
+RESIDENT_PHRASES = {
+    "armed": "Sound is on. Keep this page open.",
+    "blocked": "Sound is off, so this page cannot warn you. Press any key or tap the screen.",
+    "voiceless": "This browser cannot speak. An alarm will sound, but without words.",
+    "lost": "Hearthwatch cannot be reached. This page cannot warn you of a fire until it is back.",
+    "back": "Hearthwatch is back.",
+    "unpaired": "This device is no longer paired, so it cannot warn you. Ask for a new link.",
+    "no_alarm": "There is no alarm.",
+    "not_sent": "Your answer could not be sent. Call the emergency services if you need them.",
+    "help_not_sent": "Your call for help has not gone out. Phone the emergency services now."
+    " This page will keep trying.",
+    "looking": "Looking.",
+    "take_photo": "Point the camera ahead, and take a photo.",
+    "not_described": "That could not be described.",
+}
+"""The resident's page holds these from the start, since it needs them when the server is gone."""
+
+
+def on_watching(cameras: Sequence[CameraState], home: HomeNews) -> str:
+    """Whether every room is being watched. A `problem` may be any status but `watching`."""
+    if not cameras:
+        return "No room is being watched: no camera has been set up."
+    rooms = list(dict.fromkeys(camera.room for camera in cameras if camera.problem is None))
+    watched = " and ".join(filter(None, (", ".join(rooms[:-1]), *rooms[-1:])))
+    faults = [_fault(camera, home) for camera in cameras if camera.problem]
+    if not faults:
+        return f"Every room with a camera is being watched: {watched}."
+    return " ".join([*dict.fromkeys(faults), *([f"Still watched: {watched}."] if rooms else [])])
+
+
+def _fault(camera: CameraState, home: HomeNews) -> str:
+    idle = {"disabled": "is switched off", "starting": "is still starting"}
+    if camera.problem in idle:
+        return f"Not being watched: {camera.room}. Its camera {idle[camera.problem]}."
+    news = CameraNews(cameras=[camera], camera_id=camera.id, drill=False, home=home)
+    return word(news, Role.RESIDENT).text
