@@ -1,60 +1,129 @@
-"""`serve`: every service in one process."""
+"""`serve`, with every service in one process, and `run`, with one."""
 
 import fcntl
 import signal
 import socket
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
-import cv2
+import structlog
 import uvicorn
+from fastapi import FastAPI
 from prometheus_client import ProcessCollector
 from sqlalchemy import select
 
 from hearthwatch.engines import engine_for
-from hearthwatch_api.app import create_app
 from hearthwatch_core import readiness
 from hearthwatch_core.context import Context, open_context
 from hearthwatch_core.errors import HearthwatchError
 from hearthwatch_core.keys import live_admin_keys, reset_admin_key
 from hearthwatch_core.logs import configure_logs
-from hearthwatch_core.loops import running
+from hearthwatch_core.loops import FAILURES, Loop, running
 from hearthwatch_core.settings import Settings
 from hearthwatch_core.tables import DEFAULT_HOME, Camera
-from hearthwatch_inference.scan_jobs import ScanJobs
-from hearthwatch_inference.service import Inference
-from hearthwatch_ingest.demo import DEMO_URL, IGNITION_S
-from hearthwatch_ingest.service import Ingest
-from hearthwatch_notifier.service import Notifier
-from hearthwatch_tuner.service import Tuner
+
+log = structlog.get_logger()
+
+
+def _ingest(context: Context) -> list[Loop]:
+    from hearthwatch_ingest.service import Ingest
+
+    return Ingest(context).loops()
+
+
+def _inference(context: Context) -> list[Loop]:
+    import cv2
+
+    from hearthwatch_inference.scan_jobs import ScanJobs
+    from hearthwatch_inference.service import Inference
+
+    cv2.setNumThreads(1)
+    inference = Inference(context, engine_for(context.settings.device))
+    return [*inference.loops(), *ScanJobs(context).loops()]
+
+
+def _tuner(context: Context) -> list[Loop]:
+    from hearthwatch_tuner.service import Tuner
+
+    return Tuner(context).loops()
+
+
+def _notifier(context: Context) -> list[Loop]:
+    from hearthwatch_notifier.service import Notifier
+
+    return Notifier(context).loops()
+
+
+_WORKERS: dict[str, Callable[[Context], list[Loop]]] = {
+    "ingest": _ingest,
+    "inference": _inference,
+    "tuner": _tuner,
+    "notifier": _notifier,
+}
+"""Each imports its own service, so that a process holds only what it runs."""
 
 
 def serve(settings: Settings, host: str, port: int, *, demo: bool) -> None:
-    configure_logs()
-    cv2.setNumThreads(1)
-    # uvicorn stops on SIGTERM and then raises it again. This lets the loops finish too.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    open_engine = engine_for(settings.device)
+    from hearthwatch_api.app import create_app
+
+    _prepare_process()
     with _sole_owner(settings.data), _listen(host, port) as listener:
         context = open_context(settings)
         _set_demo_camera(context, wanted=demo)
-        ProcessCollector(registry=context.metrics)
-        services = (
-            Ingest(context),
-            Inference(context, open_engine),
-            ScanJobs(context),
-            Notifier(context),
-            Tuner(context),
-        )
-        # The access log is off because it would record signed links.
-        config = uvicorn.Config(
-            create_app(context), log_level="warning", access_log=False, timeout_graceful_shutdown=3
-        )
+        loops = [loop for build in _WORKERS.values() for loop in build(context)]
+        app = create_app(context)
         _greet(context, host, listener.getsockname()[1], demo=demo)
-        with running([loop for service in services for loop in service.loops()], context.pulses):
-            uvicorn.Server(config).run([listener])
+        _work(context, loops, app, listener)
+
+
+def run(service: str, settings: Settings, host: str, port: int) -> None:
+    from hearthwatch_api.monitoring.routes import create_worker_app
+
+    _prepare_process(service)
+    _require_servers(settings)
+    with _listen(host, port) as listener:
+        context = open_context(settings, apart=True)
+        _ = context.bus  # A bad URL is refused now, and not in the first request that needs it.
+        if service in _WORKERS:
+            loops, app = _WORKERS[service](context), create_worker_app(context)
+        else:
+            from hearthwatch_api.app import create_app
+
+            loops, app = [], create_app(context)
+            _greet(context, host, listener.getsockname()[1], demo=False)
+        log.info("started", port=listener.getsockname()[1])
+        _work(context, loops, app, listener)
+
+
+def _prepare_process(service: str | None = None) -> None:
+    configure_logs(service)
+    # uvicorn stops on SIGTERM and then raises it again. This lets the loops finish too.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+
+
+def _require_servers(settings: Settings) -> None:
+    database = settings.database_url.get_secret_value() if settings.database_url else ""
+    if not database.startswith("postgres") or settings.redis_url is None:
+        raise HearthwatchError(
+            "services that run apart need PostgreSQL in HEARTHWATCH_DATABASE_URL and Redis in"
+            " HEARTHWATCH_REDIS_URL. `hearthwatch serve` needs neither"
+        )
+    if not find_spec("redis"):
+        raise HearthwatchError("this needs the cluster extra: pip install '.[cluster]'")
+
+
+def _work(context: Context, loops: list[Loop], app: FastAPI, listener: socket.socket) -> None:
+    ProcessCollector(registry=context.metrics)
+    context.metrics.register(FAILURES)
+    # The access log is off because it would record signed links.
+    config = uvicorn.Config(
+        app, log_config=None, log_level="warning", access_log=False, timeout_graceful_shutdown=3
+    )
+    with running(loops, context.pulses):
+        uvicorn.Server(config).run([listener])
 
 
 @contextmanager
@@ -79,6 +148,8 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _set_demo_camera(context: Context, *, wanted: bool) -> None:
+    from hearthwatch_ingest.demo import DEMO_URL
+
     with context.incidents() as incidents:
         camera = incidents.session.scalar(select(Camera).filter_by(url=DEMO_URL))
         if wanted and camera is None:
@@ -93,8 +164,11 @@ def _set_demo_camera(context: Context, *, wanted: bool) -> None:
 
 
 def _greet(context: Context, host: str, port: int, *, demo: bool) -> None:
+    from hearthwatch_ingest.demo import IGNITION_S
+
     lines = [f"Hearthwatch is listening on http://{f'[{host}]' if ':' in host else host}:{port}"]
     with context.database.writing() as session:
+        context.database.take_turn(session, "first key")
         if context.settings.api_key is None and not live_admin_keys(session):
             lines.append(f"Admin key, shown only this once: {reset_admin_key(session)}")
         if demo:

@@ -1,23 +1,28 @@
 """Carries sampled frames from ingest to inference, and what inference wants back."""
 
 import threading
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from time import monotonic
 
 import numpy as np
 from numpy.typing import NDArray
 from prometheus_client import CollectorRegistry, Counter
+
+from hearthwatch_core.loops import Loop
 
 
 @dataclass(frozen=True)
 class LiveFrame:
     camera_id: str
     time: float
-    """On ingest's monotonic clock."""
+    """Seconds on a steady clock of the camera's own. Only differences mean anything."""
     picture: NDArray[np.uint8]
     """RGB, at the detector's input size."""
     detail: NDArray[np.uint8] | None = None
     """A larger picture in the camera's own shape, sent while something is suspect."""
+    sent_at: float = field(default_factory=monotonic)
+    """When it was put on the bus, on this process's monotonic clock."""
 
 
 @dataclass(frozen=True)
@@ -36,13 +41,26 @@ class FrameBus:
     def __init__(self, metrics: CollectorRegistry) -> None:
         self._dropped = Counter(
             "hearthwatch_frames_dropped",
-            "Sampled frames replaced before analysis",
+            "Sampled frames replaced or lost before analysis",
             registry=metrics,
         )
         self._waiting: dict[str, LiveFrame] = {}
         self._wanted: dict[str, Wanted] = {}
         self._viewers: dict[str, Callable[[], bytes | None]] = {}
         self._arrived = threading.Condition()
+
+    def send_for(self, tokens: Mapping[str, float]) -> None:
+        """Ingest says which cameras it has, each with its lease's token."""
+        for state in (self._viewers, self._wanted):
+            for camera_id in state.keys() - tokens.keys():
+                state.pop(camera_id, None)
+
+    def sender_loops(self) -> list[Loop]:
+        """What ingest must keep running for `wanted` and `current_picture` to work."""
+        return []
+
+    def receive_for(self, tokens: Mapping[str, float]) -> None:
+        """Inference says the same. In one process it gets every camera's frames anyway."""
 
     def publish(self, frame: LiveFrame) -> None:
         with self._arrived:
@@ -51,12 +69,19 @@ class FrameBus:
             self._waiting[frame.camera_id] = frame
             self._arrived.notify()
 
-    def take(self, timeout_s: float) -> list[LiveFrame]:
-        """Every waiting frame, candidates first."""
+    def take(self, timeout_s: float, limit: int | None = None) -> list[LiveFrame]:
+        """Candidates first, then the cameras that have waited longest.
+
+        Candidates leave a quarter of `limit` to the others, so no camera goes unwatched.
+        """
         with self._arrived:
             self._arrived.wait_for(lambda: self._waiting, timeout_s)
-            frames, self._waiting = self._waiting.values(), {}
-        return sorted(frames, key=lambda frame: not self.wanted(frame.camera_id).candidate)
+            limit = limit or len(self._waiting)
+            urgent, calm = list[str](), list[str]()
+            for camera_id in self._waiting:
+                (urgent if self.wanted(camera_id).candidate else calm).append(camera_id)
+            chosen = urgent[: limit - min(len(calm), limit // 4)] + calm
+            return [self._waiting.pop(camera_id) for camera_id in chosen[:limit]]
 
     def want(self, camera_id: str, wanted: Wanted) -> None:
         self._wanted[camera_id] = wanted

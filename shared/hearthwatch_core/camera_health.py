@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 
+from sqlalchemy import ColumnElement, func, or_
+
 from hearthwatch_core.tables import Camera
 
 REPORT_EVERY_S = 2.0
 """How often inference writes down which cameras it has analysed."""
 STALE_AFTER_S = 8.0
 """Above the longest sampling interval plus `REPORT_EVERY_S`, with room for a busy machine."""
+STATUSES = ("watching", "starting", "offline", "not_analysed", "frozen", "covered", "disabled")
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,16 @@ def diagnose(camera: Camera, now: float) -> Problem | None:
     if camera.picture_problem:
         return Problem(camera.picture_problem, camera.unusable_since or last)
     return None
+
+
+def ailing(now: float) -> ColumnElement[bool]:
+    """The condition that `diagnose` finds a problem, so that healthy cameras need not be read."""
+    analysed_at = func.coalesce(Camera.analysed_at, 0)
+    return or_(
+        analysed_at < Camera.started_at,
+        analysed_at < now - STALE_AFTER_S,
+        Camera.picture_problem.is_not(None),
+    )
 
 
 def status(camera: Camera, now: float) -> str:

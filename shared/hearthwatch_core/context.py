@@ -11,13 +11,13 @@ from sqlalchemy import URL
 from sqlalchemy.exc import SQLAlchemyError
 
 from hearthwatch_core.bus import FrameBus
-from hearthwatch_core.database import Database
+from hearthwatch_core.database import BRIEF_S, Database
 from hearthwatch_core.errors import HearthwatchError
 from hearthwatch_core.incidents import Incidents
 from hearthwatch_core.links import Links
 from hearthwatch_core.loops import Pulses
 from hearthwatch_core.settings import Settings
-from hearthwatch_core.storage import Storage
+from hearthwatch_core.storage import Storage, open_storage
 from hearthwatch_core.tables import ServerValue
 
 
@@ -26,18 +26,26 @@ class Context:
     settings: Settings
     database: Database
     storage: Storage
+    apart: bool = False
+    """Each service is a process of its own: frames cross Redis, and cameras are leased."""
     pulses: Pulses = field(default_factory=Pulses)
     metrics: CollectorRegistry = field(default_factory=CollectorRegistry)
 
     @contextmanager
     def incidents(self) -> Iterator[Incidents]:
         """A transaction in which incidents may change."""
-        with self.database.writing() as session:
+        with self.database.writing(BRIEF_S) as session:
             yield Incidents(session, self.settings, time.time())
 
     @cached_property
     def bus(self) -> FrameBus:
-        return FrameBus(self.metrics)
+        if not self.apart:
+            return FrameBus(self.metrics)
+        if self.settings.redis_url is None:
+            raise HearthwatchError("services that run apart need HEARTHWATCH_REDIS_URL")
+        from hearthwatch_core.redis_bus import RedisFrameBus
+
+        return RedisFrameBus(self.metrics, self.settings.redis_url.get_secret_value())
 
     @cached_property
     def links(self) -> Links:
@@ -60,7 +68,7 @@ def _connect(url: str) -> Database:
     return database
 
 
-def open_context(settings: Settings) -> Context:
+def open_context(settings: Settings, *, apart: bool = False) -> Context:
     """Creates the data folder, for its owner's eyes only, and brings the database up to date."""
     settings.data.mkdir(mode=0o700, parents=True, exist_ok=True)
     if settings.database_url:
@@ -70,6 +78,4 @@ def open_context(settings: Settings) -> Context:
         file.touch(mode=0o600)  # It holds cameras' passwords, and the folder may be an old one.
         database = Database(URL.create("sqlite", database=str(file)))
     database.migrate()
-    media = settings.data / "media"
-    media.mkdir(mode=0o700, exist_ok=True)
-    return Context(settings, database, Storage(media))
+    return Context(settings, database, open_storage(settings), apart)

@@ -2,6 +2,8 @@
 
 import sqlite3
 import threading
+import time
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -11,7 +13,7 @@ import structlog
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import URL, create_engine, event, make_url, text
+from sqlalchemy import URL, Connection, create_engine, event, func, make_url, select, text
 from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.orm import Session
 
@@ -21,8 +23,17 @@ log = structlog.get_logger()
 
 OUTBOX_TOUCHED = "outbox"
 """Set in `session.info` by whoever queues a delivery."""
+BRIEF_S = 5.0
+"""How long a transaction that alerts could be waiting for may stand idle."""
 _RESERVE_BYTES = 16 * 2**20
-_MIGRATION_LOCK = 0x68656172
+_OUTBOX_CHANNEL = "hearthwatch_outbox"
+_NETWORK = {
+    "connect_timeout": "5",
+    "keepalives_idle": "3",
+    "keepalives_interval": "1",
+    "tcp_user_timeout": "8000",
+}
+"""Without these, a server that vanishes from the network is waited for for many minutes."""
 
 
 class Database:
@@ -31,6 +42,8 @@ class Database:
         self.is_sqlite = address.get_backend_name() == "sqlite"
         if address.drivername in ("postgres", "postgresql"):
             address = address.set(drivername="postgresql+psycopg")
+        if not self.is_sqlite:
+            address = address.set(query={**_NETWORK, **address.query})
         self.engine = create_engine(
             address, hide_parameters=True, pool_pre_ping=not self.is_sqlite, max_overflow=60
         )
@@ -51,20 +64,40 @@ class Database:
             yield session
 
     @contextmanager
-    def writing(self) -> Iterator[Session]:
-        """One transaction. Rows that are read in order to be changed still need `FOR UPDATE`."""
+    def writing(self, idle_s: float = 60.0) -> Iterator[Session]:
+        """One transaction. Rows that are read in order to be changed still need `FOR UPDATE`.
+
+        PostgreSQL ends it after `idle_s` without a statement, so a frozen process holds no locks.
+        """
         with self._writer, Session(self.engine, expire_on_commit=False) as session, session.begin():
             if self.is_sqlite:
                 session.execute(text("BEGIN IMMEDIATE"))
+            else:
+                limit = f"SET LOCAL idle_in_transaction_session_timeout = {round(idle_s * 1000)}"
+                session.execute(text(limit))
             yield session
+            if session.info.get(OUTBOX_TOUCHED) and not self.is_sqlite:
+                session.execute(text(f"NOTIFY {_OUTBOX_CHANNEL}"))
         if session.info.get(OUTBOX_TOUCHED):
             for wake in self.on_outbox:
                 wake()
 
+    def now(self, session: Session) -> float:
+        """The one clock that all machines share."""
+        if self.is_sqlite:
+            return time.time()
+        return float(session.scalars(select(func.extract("epoch", func.clock_timestamp()))).one())
+
+    def take_turn(self, session: Session, name: str, *, wait: bool = True) -> bool:
+        """Keeps other processes from the work called `name` until this `writing` block ends."""
+        if self.is_sqlite:
+            return True
+        lock = func.pg_advisory_xact_lock if wait else func.pg_try_advisory_xact_lock
+        return session.scalar(select(lock(zlib.crc32(name.encode())))) is not False
+
     def migrate(self) -> None:
         with self.writing() as session:
-            if not self.is_sqlite:
-                session.execute(text("SELECT pg_advisory_xact_lock(:id)"), {"id": _MIGRATION_LOCK})
+            self.take_turn(session, "migrate")
             config = Config(attributes={"connection": session.connection()})
             config.set_main_option("script_location", "hearthwatch_core:migrations")
             try:
@@ -83,6 +116,36 @@ class Database:
         if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR) and self._reserve.exists():
             self._reserve.unlink(missing_ok=True)
             log.error("the disk is full: using the reserve to keep alerts going")
+
+
+class OutboxListener:
+    """Calls `on_outbox` for commits that other processes make to PostgreSQL."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._connection: Connection | None = None
+
+    def step(self) -> None:
+        if self._connection is None:
+            self._connection = self._database.engine.connect()
+        try:
+            self._connection.execute(text(f"LISTEN {_OUTBOX_CHANNEL}"))
+            self._connection.commit()
+            driver: Any = self._connection.connection.driver_connection
+            # A link that breaks here is reported by the next round's statement.
+            with suppress(driver.OperationalError):
+                for _ in driver.notifies(timeout=1.0):
+                    for wake in self._database.on_outbox:
+                        wake()
+        except Exception:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        if self._connection is not None:
+            self._connection.invalidate()  # Or it would go back to the pool, still listening.
+            self._connection.close()
+            self._connection = None
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:

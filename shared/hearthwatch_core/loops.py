@@ -8,12 +8,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import structlog
+from prometheus_client import Counter
+from sqlalchemy.exc import OperationalError
 
 from hearthwatch_core.errors import HearthwatchError
 
 log = structlog.get_logger()
 
 _STALLED_S = 30.0
+_DRAIN_S = 15.0
+
+FAILURES = Counter("hearthwatch_task_failures", "Tasks that failed", ["task"], registry=None)
 
 
 @contextmanager
@@ -23,8 +28,13 @@ def surviving(task: str, **context: object) -> Iterator[None]:
         yield
     except HearthwatchError as error:
         log.error("task failed", task=task, cause=str(error), **context)
+    except OperationalError as error:
+        log.error("task failed", task=task, cause=f"database: {error.orig}", **context)
     except Exception:
         log.exception("task failed", task=task, **context)
+    else:
+        return
+    FAILURES.labels(task).inc()
 
 
 @dataclass(frozen=True)
@@ -45,9 +55,17 @@ class Pulses:
     def beat(self, name: str) -> None:
         self._last[name] = time.monotonic()
 
-    def stalled(self) -> list[str]:
+    def silences(self) -> dict[str, float]:
+        """The seconds since each loop's last good round."""
         now = time.monotonic()
-        return sorted(name for name, last in list(self._last.items()) if now - last > _STALLED_S)
+        return {name: now - last for name, last in list(self._last.items())}
+
+    def lively(self, *names: str, within_s: float) -> bool:
+        silences = self.silences()
+        return all(silences.get(name, 0) <= within_s for name in names)
+
+    def stalled(self) -> list[str]:
+        return sorted(name for name, seconds in self.silences().items() if seconds > _STALLED_S)
 
 
 @contextmanager
@@ -65,13 +83,14 @@ def running(loops: Iterable[Loop], pulses: Pulses) -> Iterator[None]:
         yield
     finally:
         stop.set()
-        deadline = time.monotonic() + 5
+        deadline = time.monotonic() + _DRAIN_S
         for thread in threads:
             thread.join(max(0, deadline - time.monotonic()))
 
 
 def _repeat(loop: Loop, pulses: Pulses, stop: threading.Event) -> None:
     pulses.beat(loop.name)
+    FAILURES.labels(loop.name)
     while not stop.is_set():
         pause_s = max(loop.pause_s, 1.0)  # Stands if the step fails, so that errors cannot flood.
         with surviving(loop.name):
@@ -79,4 +98,5 @@ def _repeat(loop: Loop, pulses: Pulses, stop: threading.Event) -> None:
             pulses.beat(loop.name)
             pause_s = loop.pause_s
         stop.wait(pause_s)
-    loop.close()
+    with surviving(loop.name):
+        loop.close()

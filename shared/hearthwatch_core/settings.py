@@ -20,6 +20,7 @@ class Settings(BaseSettings):
     model: str = "fire-smoke"
     device: Literal["cpu", "cuda"] = "cpu"
     redis_url: SecretStr | None = None
+    storage_url: SecretStr | None = None
     datasets: Path | None = None
     public_url: HttpUrl | None = None
     webhook_allow: Annotated[list[IPv4Network | IPv6Network], NoDecode] = []
@@ -32,6 +33,7 @@ class Settings(BaseSettings):
     heartbeat_interval_s: float = Field(60, gt=0)
 
     retention_days: float = Field(30, gt=0)
+    history_days: float = Field(365, ge=2)
     media_cap_mb: int = Field(10_240, gt=0)
     max_upload_mb: int = Field(4096, gt=0)
 

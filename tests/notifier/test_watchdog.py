@@ -17,7 +17,7 @@ def run(home):
             with home.incidents() as incidents:
                 for camera in analysed:
                     record_analysis(incidents.session.get(Camera, camera.id), home.now, problem)
-                watch_cameras(incidents, awake_since)
+            watch_cameras(home.incidents, awake_since)
         return home.deliver()
 
     return run

@@ -1,5 +1,6 @@
 """Commands that run or look after a server."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +14,14 @@ from hearthwatch.commands.common import (
 app = typer.Typer()
 
 
+class ServiceName(StrEnum):
+    API = "api"
+    INGEST = "ingest"
+    INFERENCE = "inference"
+    TUNER = "tuner"
+    NOTIFIER = "notifier"
+
+
 @app.command()
 def serve(
     data: Annotated[
@@ -23,10 +32,27 @@ def serve(
     demo: Annotated[bool, Option("--demo", help="Add a simulated camera with a fire.")] = False,
 ) -> None:
     """Watch cameras and send alerts, all in this process."""
-    from hearthwatch.serving import serve as run
+    from hearthwatch import serving
     from hearthwatch_core.settings import load_settings
 
-    run(load_settings(data=data), host, port, demo=demo)
+    serving.serve(load_settings(data=data), host, port, demo=demo)
+
+
+@app.command()
+def run(
+    service: ServiceName,
+    host: str = "127.0.0.1",
+    port: Annotated[
+        int | None,
+        Option(min=0, max=65535, help="[default: 8000 for the api, 8001 to 8004 for the others]"),
+    ] = None,
+) -> None:
+    """Run one service, on PostgreSQL and Redis. Start as many of each as you need."""
+    from hearthwatch import serving
+    from hearthwatch_core.settings import load_settings
+
+    usual_port = 8000 + list(ServiceName).index(service)
+    serving.run(service, load_settings(), host, usual_port if port is None else port)
 
 
 @app.command()

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
+import structlog
+from sqlalchemy import event
 from sqlalchemy.orm import Session
 
 from hearthwatch_core import media
@@ -13,6 +15,8 @@ from hearthwatch_core.tables import Incident, Media
 from hearthwatch_media.frames import Pixels
 from hearthwatch_media.stills import encode_jpeg
 from hearthwatch_vision.annotate import draw
+
+log = structlog.get_logger()
 
 _PATIENCE_S = 0.1
 
@@ -28,7 +32,12 @@ class Evidence:
         """Joins the caller's transaction if the disk answers at once, and follows it if not."""
         pending = self._writer.submit(self._store, incident, "snapshot", picture, sightings)
         if not wait([pending], _PATIENCE_S).done:
-            self._writer.submit(self._attach, incident, pending)
+            # Any sooner, and another connection could not see the incident.
+            event.listen(
+                session,
+                "after_commit",
+                lambda _: self._writer.submit(self._attach, incident, pending),
+            )
         elif stored := pending.result():
             media.attach(session, incident, stored)
 
@@ -46,10 +55,15 @@ class Evidence:
     ) -> Media | None:
         with surviving(kind, incident_id=incident.id):
             jpeg = encode_jpeg(draw(picture, sightings))
-            return media.store(self._context, incident.home_id, kind, jpeg)
+            stored = media.store(self._context, incident.home_id, kind, jpeg)
+            log.info(f"{kind} stored", incident_id=incident.id, camera_id=incident.camera_id)
+            return stored
         return None
 
     def _attach(self, incident: Incident, pending: Future[Media | None]) -> None:
         if stored := pending.result():
-            with surviving(stored.kind), self._context.database.writing() as session:
+            with (
+                surviving(stored.kind, incident_id=incident.id),
+                self._context.database.writing() as session,
+            ):
                 media.attach(session, incident, stored)

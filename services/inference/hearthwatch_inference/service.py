@@ -1,23 +1,26 @@
 """Analyses the frames on the bus and keeps the database in step with what they show.
 
 The database is compared with each camera's present state, not told of changes. So a write that
-fails is made with the next frame, and a restarted process adopts open incidents by itself.
+fails is made again later, and a process that takes a camera over adopts its incident by itself.
 """
 
 import time
+from collections.abc import Mapping
 
 import structlog
-from prometheus_client import Counter, Histogram
 from sqlalchemy import select
-from sqlalchemy.orm import joinedload
 
 from hearthwatch_core.bus import LiveFrame
 from hearthwatch_core.camera_health import REPORT_EVERY_S
 from hearthwatch_core.context import Context
-from hearthwatch_core.incidents import Incidents
+from hearthwatch_core.database import BRIEF_S
+from hearthwatch_core.hazards import combine
+from hearthwatch_core.leases import LEASE_S, share_of
 from hearthwatch_core.loops import Loop, surviving
-from hearthwatch_core.tables import Camera, Incident
+from hearthwatch_core.tables import Camera, Incident, Kind
+from hearthwatch_core.tables.leases import Service
 from hearthwatch_inference.evidence import Evidence
+from hearthwatch_inference.metrics import Metrics
 from hearthwatch_inference.models import Models, Seen
 from hearthwatch_inference.monitor import Monitor
 from hearthwatch_vision.confirmation import Verdict
@@ -26,42 +29,65 @@ from hearthwatch_vision.engines import CpuEngine, OpenEngine
 log = structlog.get_logger()
 
 _SIGHTING_EVERY_S = 1.0
+_FIRST_REPORT_S = 0.3
+"""After a camera's first frame, so that a takeover is not mistaken for a lost camera."""
+_ROUND_S = 0.25
+"""A batch is sized to take about this long. Under overload, it is how long a candidate waits."""
+_LEAST_BATCH, _MOST_BATCH = 4, 64
+_LOCKED_TOGETHER = 100
 
 
 class Inference:
     def __init__(self, context: Context, open_engine: OpenEngine = CpuEngine) -> None:
         self._context, self._bus = context, context.bus
+        self._share = share_of(
+            context,
+            Service.INFERENCE,
+            lambda: context.pulses.lively("inference", "analysis", within_s=LEASE_S),
+        )
         self._models = Models(context, open_engine)
-        self._evidence = Evidence(context)
+        self._evidence, self._metrics = Evidence(context), Metrics(context.metrics)
         self._monitors: dict[str, Monitor] = {}
         self._recorded: dict[str, tuple[float, frozenset[str]]] = {}
         """For each camera, when its sightings were last written, and which hazards they had."""
-        self._reported_at = 0.0
-        self._analysis = Histogram(
-            "hearthwatch_analysis_seconds", "Time to analyse a frame", registry=context.metrics
-        )
-        self._opened = Counter(
-            "hearthwatch_incidents_opened", "Alarms opened by cameras", registry=context.metrics
-        )
+        self._owed: dict[str, tuple[LiveFrame, Verdict]] = {}
+        """Alarms that the database did not take. The camera may never show them again."""
+        self._followed: Mapping[str, float] = {}
+        self._report_at = self._failing_until = 0.0
+        self._batch = _LEAST_BATCH
 
     def loops(self) -> list[Loop]:
-        return [Loop("inference", self.step, 0.0, self._evidence.close), *self._models.loops()]
+        own = Loop("inference", self.step, 0.0, self._evidence.close)
+        return [*self._share.loops(), own, *self._models.loops()]
 
     def step(self) -> None:
-        frames = self._bus.take(timeout_s=1.0)
-        unknown = any(frame.camera_id not in self._monitors for frame in frames)
-        if unknown or time.monotonic() - self._reported_at >= REPORT_EVERY_S:
-            self._reported_at = time.monotonic()
-            with surviving("report"):  # Analysis goes on while the database is away.
-                self._report()
-        for seen in self._models.detect([f for f in frames if f.camera_id in self._monitors]):
+        frames = []
+        try:
+            frames = self._bus.take(0.3, self._batch)
+        finally:
+            self._report_if_due(any(frame.camera_id not in self._monitors for frame in frames))
+        if known := [frame for frame in frames if frame.camera_id in self._monitors]:
+            self._analyse_batch(known)
+        if time.monotonic() >= self._failing_until:
+            self._context.pulses.beat("analysis")
+
+    def _analyse_batch(self, frames: list[LiveFrame]) -> None:
+        began, self._failing_until = time.monotonic(), time.monotonic() + LEASE_S
+        for seen in self._models.detect(frames):
             with surviving("analysis", camera_id=seen.frame.camera_id):
                 self._analyse(self._monitors[seen.frame.camera_id], seen)
+        self._metrics.batch.observe(len(frames))
+        fitting = round(len(frames) * _ROUND_S / max(time.monotonic() - began, 1e-6))
+        self._batch = min(max(fitting, _LEAST_BATCH), _MOST_BATCH)
 
     def _analyse(self, monitor: Monitor, seen: Seen) -> None:
-        frame, began = seen.frame, time.perf_counter()
+        frame, began = seen.frame, time.monotonic()
+        if monitor.analysed_at is None:
+            self._report_at = min(self._report_at, began + _FIRST_REPORT_S)
         verdict = monitor.analyse(seen, time.time())
-        self._analysis.observe(seen.seconds + time.perf_counter() - began)
+        self._failing_until = 0.0
+        self._metrics.analysis.observe(seen.seconds + time.monotonic() - began)
+        self._metrics.frame_age.observe(time.monotonic() - frame.sent_at)
         self._bus.want(frame.camera_id, monitor.wanted)
         if not verdict.alarms and not verdict.expected:
             return
@@ -72,34 +98,80 @@ class Inference:
             self._recorded[frame.camera_id] = frame.time, hazards
 
     def _record_sightings(self, monitor: Monitor, frame: LiveFrame, verdict: Verdict) -> None:
+        if verdict.alarms:
+            self._owed[frame.camera_id] = frame, verdict
+        alarm = None
         with self._context.incidents() as incidents:
-            session = incidents.session
-            camera = session.get(Camera, frame.camera_id, with_for_update=True)
-            if camera is None or not camera.enabled:
-                return
-            alarm = monitor.record_sightings(incidents, camera)
+            for camera in self._share.lock(incidents.session, frame.camera_id):
+                if verdict is monitor.verdict:
+                    alarm = monitor.record_sightings(incidents, camera)
+                else:
+                    zone = monitor.expectations.place_of(combine(verdict.alarms).box)
+                    alarm = incidents.sighted(camera, Kind.ALARM, verdict.alarms, zone)
             if alarm and alarm.told_at == incidents.now:  # People are being told, or told again.
                 picture = frame.picture if frame.detail is None else frame.detail
-                self._evidence.snapshot(session, alarm, picture, verdict.alarms)
+                self._evidence.snapshot(incidents.session, alarm, picture, verdict.alarms)
+        if verdict.alarms:
+            del self._owed[frame.camera_id]
         if alarm and alarm.created_at == incidents.now:
-            self._opened.inc()
             self._evidence.frames(alarm, list(monitor.suspect_pictures))
-            log.warning(
-                "incident opened", incident_id=alarm.id, camera_id=camera.id, hazard=alarm.hazard
-            )
+            self._count_opened(alarm, frame, verdict)
+
+    def _count_opened(self, alarm: Incident, frame: LiveFrame, verdict: Verdict) -> None:
+        age_s = time.monotonic() - frame.sent_at
+        confirming_s = frame.time - min((s.first_seen for s in verdict.alarms), default=frame.time)
+        self._metrics.opened.inc()
+        self._metrics.time_to_alarm.observe(confirming_s + age_s)
+        log.warning(
+            "incident opened",
+            incident_id=alarm.id,
+            camera_id=frame.camera_id,
+            hazard=alarm.hazard,
+            confirming_s=round(confirming_s, 3),
+            frame_age_s=round(age_s, 3),
+        )
+
+    def _report_if_due(self, unknown_camera: bool) -> None:
+        tokens = self._share.tokens
+        if unknown_camera or tokens != self._followed or time.monotonic() >= self._report_at:
+            self._followed, self._report_at = tokens, time.monotonic() + REPORT_EVERY_S
+            with surviving("report"):  # Analysis goes on while the database is away.
+                self._report()
 
     def _report(self) -> None:
         """Writes down who was analysed, takes up changed settings, and ends what is over."""
-        with self._context.incidents() as incidents:
-            query = select(Camera).filter_by(enabled=True).options(joinedload(Camera.home))
-            cameras = incidents.session.scalars(query.with_for_update(of=Camera)).all()
-            self._monitors = {camera.id: self._monitor_for(camera) for camera in cameras}
-            self._models.follow(self._monitors.keys())
-            self._recorded = {k: v for k, v in self._recorded.items() if k in self._monitors}
-            for camera in cameras:
-                self._monitors[camera.id].record_health(camera)
-                self._monitors[camera.id].configure(camera)
-            self._review_incidents(incidents)
+        for camera_id, (frame, verdict) in list(self._owed.items()):
+            with surviving("sighting", camera_id=camera_id):
+                self._record_sightings(self._monitors[camera_id], frame, verdict)
+        self._record_health()
+        unresolved = select(Incident).filter_by(resolved_at=None)
+        mine = Incident.camera_id.in_(select(Camera.id).where(self._share.cameras))
+        with self._context.database.reading() as session:
+            held = self._share.held(session)
+            incidents = session.scalars(unresolved.where(mine)).all()
+        self._follow(held)
+        for incident in filter(self._is_over, incidents):
+            self._resolve(incident.id, incident.camera_id or "")
+
+    def _record_health(self) -> None:
+        """A camera that someone else has locked is left for the next report."""
+        fresh = [id_ for id_, monitor in self._monitors.items() if monitor.analysed_at]
+        for start in range(0, len(fresh), _LOCKED_TOGETHER):
+            with self._context.database.writing(BRIEF_S) as session:
+                ids = fresh[start : start + _LOCKED_TOGETHER]
+                for camera in self._share.lock(session, *ids, wait=False):
+                    if self._monitors[camera.id].started_at == camera.started_at:
+                        self._monitors[camera.id].record_health(camera)
+
+    def _follow(self, held: Mapping[Camera, float]) -> None:
+        self._models.follow([camera.id for camera in held])
+        self._monitors = {camera.id: self._monitor_for(camera) for camera in held}
+        self._recorded = {k: v for k, v in self._recorded.items() if k in self._monitors}
+        self._owed = {k: v for k, v in self._owed.items() if k in self._monitors}
+        self._bus.receive_for({camera.id: token for camera, token in held.items()})
+        self._metrics.cameras.set(len(held))
+        for camera in held:
+            self._monitors[camera.id].configure(camera)
 
     def _monitor_for(self, camera: Camera) -> Monitor:
         monitor = self._monitors.get(camera.id)
@@ -107,12 +179,16 @@ class Inference:
             return monitor
         return Monitor(self._models, camera)
 
-    def _review_incidents(self, incidents: Incidents) -> None:
-        query = select(Incident).where(
-            Incident.resolved_at.is_(None), Incident.camera_id.is_not(None)
-        )
-        for incident in incidents.session.scalars(query.with_for_update()).all():
-            monitor = self._monitors.get(incident.camera_id or "")
-            if monitor and monitor.is_over(incident, incidents.settings.resolve_after_s):
-                incidents.resolve(incident)
-                log.info("incident resolved", incident_id=incident.id)
+    def _is_over(self, incident: Incident) -> bool:
+        monitor = self._monitors.get(incident.camera_id or "")
+        return bool(monitor and monitor.is_over(incident, self._context.settings.resolve_after_s))
+
+    def _resolve(self, incident_id: str, camera_id: str) -> None:
+        with self._context.incidents() as incidents:
+            if not self._share.lock(incidents.session, camera_id):
+                return
+            incident = incidents.session.get_one(Incident, incident_id, with_for_update=True)
+            if incident.resolved_at is not None or not self._is_over(incident):
+                return
+            incidents.resolve(incident)
+        log.info("incident resolved", incident_id=incident_id, camera_id=camera_id)

@@ -1,45 +1,60 @@
-"""Keeps one worker running for each camera in the database, and writes incidents' clips."""
+"""Keeps one worker running for each camera in this process's share."""
 
 import time
 
-from sqlalchemy import select, update
+from prometheus_client import Gauge
 
-from hearthwatch_core import media
 from hearthwatch_core.context import Context
-from hearthwatch_core.escalation import Reason
-from hearthwatch_core.loops import Loop, surviving
-from hearthwatch_core.tables import Camera, Channel, Incident, Media, Role
-from hearthwatch_ingest.worker import CameraWorker
+from hearthwatch_core.database import BRIEF_S
+from hearthwatch_core.leases import LEASE_S, share_of
+from hearthwatch_core.loops import Loop
+from hearthwatch_core.tables.leases import Service
+from hearthwatch_ingest.clips import Clips
+from hearthwatch_ingest.worker import CameraWorker, LinkCounts
 from hearthwatch_media.cameras import Address
-from hearthwatch_media.recording import make_clip
 
 
 class Ingest:
     def __init__(self, context: Context) -> None:
-        self._context = context
+        self._context, self._bus = context, context.bus
+        self._share = share_of(
+            context,
+            Service.INGEST,
+            lambda: context.pulses.lively("ingest", "bus", within_s=LEASE_S),
+        )
         self._workers: dict[str, CameraWorker] = {}
+        self._counts = LinkCounts(context.metrics)
+        Gauge(
+            "hearthwatch_ingest_cameras", "Cameras that this worker reads", registry=context.metrics
+        ).set_function(lambda: len(self._workers))
 
     def loops(self) -> list[Loop]:
-        return [Loop("ingest", self.sync, 1.0, self.close), Loop("clips", self.write_clips, 1.0)]
+        return [
+            *self._share.loops(),
+            *self._bus.sender_loops(),
+            Loop("ingest", self.sync, 1.0, self.close),
+            *Clips(self._context, self._workers).loops(),
+        ]
 
     def sync(self) -> None:
         with self._context.database.reading() as session:
-            cameras = session.scalars(select(Camera).filter_by(enabled=True)).all()
+            held = self._share.held(session)
         wanted = {
-            c.id: Address(c.url, c.username, c.password, c.transport, c.verify_tls) for c in cameras
+            c.id: Address(c.url, c.username, c.password, c.transport, c.verify_tls) for c in held
         }
         for camera_id, worker in list(self._workers.items()):
             if wanted.get(camera_id) != worker.address:
                 self._workers.pop(camera_id).stop()
+        self._bus.send_for({camera.id: token for camera, token in held.items()})
         for camera_id in wanted.keys() - self._workers.keys():
-            worker = CameraWorker(camera_id, wanted[camera_id], self._context.bus)
+            worker = CameraWorker(camera_id, wanted[camera_id], self._bus, self._counts)
             worker.start()
             self._workers[camera_id] = worker
-        errors = {c.id: e for c in cameras if (e := self._workers[c.id].error) != c.link_error}
+        errors = {c.id: e for c in held if (e := self._workers[c.id].error) != c.link_error}
         if errors:
-            with self._context.database.writing() as session:
-                for camera_id, error in errors.items():
-                    session.execute(update(Camera).filter_by(id=camera_id).values(link_error=error))
+            with self._context.database.writing(BRIEF_S) as session:
+                for camera in self._share.lock(session, *errors, wait=False):
+                    camera.link_error = errors[camera.id]
 
     def close(self) -> None:
         for worker in self._workers.values():
@@ -47,36 +62,3 @@ class Ingest:
         deadline = time.monotonic() + 2
         for worker in self._workers.values():
             worker.join(max(0, deadline - time.monotonic()))
-
-    def write_clips(self) -> None:
-        ripe = Incident.created_at <= time.time() - media.CLIP_REACH_S
-        with self._context.database.reading() as session:
-            incidents = session.scalars(select(Incident).where(Incident.clip_wanted, ripe)).all()
-        # Taken at once, since the recordings move on while earlier clips are being encoded.
-        recorded = {
-            incident: worker.recording.packets()
-            for incident in incidents
-            if (worker := self._workers.get(incident.camera_id or ""))
-        }
-        for incident in incidents:
-            stored = None
-            with surviving("clip", incident_id=incident.id):
-                at = time.monotonic() - (time.time() - incident.created_at)
-                packets = recorded.get(incident, [])
-                if clip := make_clip(packets, at - media.CLIP_REACH_S, at + media.CLIP_REACH_S):
-                    stored = media.store(self._context, incident.home_id, "clip", clip)
-            self._finish_clip(incident.id, stored)
-            self._context.pulses.beat("clips")
-
-    def _finish_clip(self, incident_id: str, stored: Media | None) -> None:
-        with self._context.incidents() as incidents:
-            incident = incidents.session.get_one(Incident, incident_id, with_for_update=True)
-            incident.clip_wanted = False
-            if stored:
-                media.attach(incidents.session, incident, stored)
-                incidents.tell(incident, Reason.CLIP, only=_shows_video)
-
-
-def _shows_video(channel: Channel) -> bool:
-    """Other channels carry a link from the start, which finds the clip once it exists."""
-    return channel.type in ("push", "email") and channel.contact.role != Role.RESIDENT

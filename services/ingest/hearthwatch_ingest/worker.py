@@ -8,6 +8,7 @@ from contextlib import closing
 from urllib.parse import urlsplit
 
 import structlog
+from prometheus_client import CollectorRegistry, Counter
 
 from hearthwatch_core.addresses import refuse_link_local, resolve
 from hearthwatch_core.bus import FrameBus, LiveFrame
@@ -30,13 +31,23 @@ def _detail(frame: Frame) -> Pixels:
     return frame.rgb(fit_within(frame.size, _DETAIL_SIDE))
 
 
+class LinkCounts:
+    def __init__(self, metrics: CollectorRegistry) -> None:
+        self.sampled = Counter(
+            "hearthwatch_frames_sampled", "Frames sent for analysis", registry=metrics
+        )
+        self.failures = Counter(
+            "hearthwatch_link_failures", "Camera connections that failed or ended", registry=metrics
+        )
+
+
 class CameraWorker(threading.Thread):
-    def __init__(self, camera_id: str, address: Address, bus: FrameBus) -> None:
+    def __init__(self, camera_id: str, address: Address, bus: FrameBus, counts: LinkCounts) -> None:
         super().__init__(name=f"camera-{camera_id}", daemon=True)
         self.address, self.recording = address, Recording()
         self.error: str | None = None
         """Why the link is down. It stays set until a frame arrives."""
-        self._camera_id, self._bus = camera_id, bus
+        self._camera_id, self._bus, self._counts = camera_id, bus, counts
         self._latest: Frame | None = None
         bus.offer_pictures(camera_id, self._picture)
         self._stopping = threading.Event()
@@ -60,6 +71,7 @@ class CameraWorker(threading.Thread):
             wait_s = min(2 * wait_s, _LONGEST_WAIT_S)
 
     def _failed(self, cause: str) -> None:
+        self._counts.failures.inc()
         if cause != self.error:
             log.warning("camera link failed", camera_id=self._camera_id, cause=cause)
         self.error = cause
@@ -76,6 +88,7 @@ class CameraWorker(threading.Thread):
                     picture = frame.rgb(input_size(frame.size, wanted.pixels))
                     detail = _detail(frame) if wanted.candidate else None
                     self._bus.publish(LiveFrame(self._camera_id, frame.time, picture, detail))
+                    self._counts.sampled.inc()
 
     def _picture(self) -> bytes | None:
         frame = self._latest

@@ -14,6 +14,7 @@ from sqlalchemy.orm import Session, aliased, joinedload
 from hearthwatch_core import media
 from hearthwatch_core.channels import ChannelSettings, parse_channel
 from hearthwatch_core.context import Context
+from hearthwatch_core.database import BRIEF_S
 from hearthwatch_core.escalation import Reason
 from hearthwatch_core.news import IncidentNews, News
 from hearthwatch_core.outbox import FOLLOW_UPS, is_personal, news_of, present_news
@@ -67,7 +68,7 @@ def claim(context: Context, now: float, limit: int, busy: Collection[str]) -> li
     due = due.options(
         joinedload(Delivery.event), joinedload(Delivery.channel).joinedload(Channel.contact)
     )
-    with context.database.writing() as session:
+    with context.database.writing(BRIEF_S) as session:
         deliveries = session.scalars(due.with_for_update(of=Delivery, skip_locked=True)).all()
         builder, jobs = _Builder(context, session), []
         with session.no_autoflush:
@@ -86,7 +87,7 @@ def claim(context: Context, now: float, limit: int, busy: Collection[str]) -> li
 
 
 def renew(context: Context, now: float, ids: Collection[str]) -> None:
-    with context.database.writing() as session:
+    with context.database.writing(BRIEF_S) as session:
         held = update(Delivery).where(Delivery.id.in_(ids), Delivery.status == "pending")
         session.execute(held.values(due_at=now + CLAIM_S))
 
@@ -95,7 +96,7 @@ def record(context: Context, outcomes: Collection[Outcome]) -> None:
     by_attempt = {outcome.job.attempt_id: outcome for outcome in outcomes}
     query = select(Attempt, Delivery).join(Delivery).where(Attempt.id.in_(by_attempt))
     query = query.options(joinedload(Delivery.channel)).with_for_update(of=Delivery)
-    with context.database.writing() as session:
+    with context.database.writing(BRIEF_S) as session:
         for attempt, delivery in session.execute(query).all():
             outcome = by_attempt[attempt.id]
             error = outcome.error
@@ -106,8 +107,19 @@ def record(context: Context, outcomes: Collection[Outcome]) -> None:
             if error is None:
                 delivery.status = "sent" if outcome.receipt else "delivered"
                 delivery.due_at, delivery.receipt = None, outcome.receipt
+                waited_s = round(outcome.at - delivery.created_at, 3)
+                log.info("delivery made", **_named(delivery), waited_s=waited_s)
             elif delivery.status == "pending":
                 _retry_or_fail(delivery, error, outcome.at)
+
+
+def _named(delivery: Delivery) -> dict[str, str | None]:
+    return {
+        "incident_id": None if delivery.topic == "cameras" else delivery.topic,
+        "delivery_id": delivery.id,
+        "type": delivery.type,
+        "channel": delivery.channel_type,
+    }
 
 
 def _retry_or_fail(delivery: Delivery, error: SendError, now: float) -> None:
@@ -119,9 +131,7 @@ def _retry_or_fail(delivery: Delivery, error: SendError, now: float) -> None:
         delivery.due_at = now + max(asked_s, retry_delay(delivery.attempt_count, age_s))
     log.warning(
         "delivery failed",
-        topic=delivery.topic,
-        delivery_id=delivery.id,
-        channel=delivery.channel_type,
+        **_named(delivery),
         cause=str(error),
         will_retry=delivery.due_at is not None,
     )

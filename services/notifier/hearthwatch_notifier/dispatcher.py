@@ -5,12 +5,14 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import product
 from typing import Any, TypeVar
 
-from prometheus_client import Counter
+from prometheus_client import Counter, Histogram
 
 from hearthwatch_core.context import Context
-from hearthwatch_core.loops import Loop
+from hearthwatch_core.database import OutboxListener
+from hearthwatch_core.loops import Loop, surviving
 from hearthwatch_notifier import deliveries
 from hearthwatch_notifier.channels.apprise import Emails, push
 from hearthwatch_notifier.channels.base import Sender, SendError
@@ -27,6 +29,8 @@ T = TypeVar("T")
 _MOST_IN_FLIGHT = 500
 """Under the usual limit of 1,024 open files."""
 _POLL_S = 0.5
+_DRAIN_S = 2.0
+"""Under what is left of a claim, so that no other notifier sends the message meanwhile."""
 _ATTEMPT_S = {"speaker": 180.0, "push": 60.0, "email": 60.0}
 _USUAL_ATTEMPT_S = 25.0
 
@@ -57,20 +61,33 @@ class Dispatcher:
         self._in_flight: dict[str, asyncio.Task[None]] = {}
         self._finished: list[Outcome] = []
         self._tended_at = 0.0
+        self._sensors: asyncio.Task[None] | None = None
         self._attempts = Counter(
             "hearthwatch_delivery_attempts",
             "Attempts to deliver a message",
             ["channel", "outcome"],
             registry=context.metrics,
         )
+        for channel, outcome in product(self._senders, ("ok", "failed")):
+            self._attempts.labels(channel, outcome)
+        self._delay = Histogram(
+            "hearthwatch_delivery_seconds",
+            "From an event to its channel taking the message, retries included",
+            buckets=(0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300),
+            registry=context.metrics,
+        )
         context.database.on_outbox.append(self._wake)
 
     def loops(self) -> list[Loop]:
-        return [
+        loops = [
             Loop(
                 "deliveries", lambda: self._events.run_until_complete(self._round()), 0, self._close
             )
         ]
+        if self._context.apart and not self._context.database.is_sqlite:
+            listener = OutboxListener(self._context.database)
+            loops.append(Loop("outbox", listener.step, 0.0, listener.close))
+        return loops
 
     def _wake(self) -> None:
         with suppress(RuntimeError):  # Closed already. The next notifier finds the rows.
@@ -92,7 +109,13 @@ class Dispatcher:
         self._tended_at = time.monotonic()
         if self._in_flight:
             await self._query(deliveries.renew, self._context, time.time(), list(self._in_flight))
-        self._brokers.sync(await self._query(self._subscribers))
+        if self._sensors is None or self._sensors.done():
+            self._sensors = asyncio.create_task(self._show_sensors())
+
+    async def _show_sensors(self) -> None:
+        """Beside the rounds, because it reads every camera that has a broker."""
+        with surviving("sensors"):
+            self._brokers.sync(await asyncio.to_thread(self._subscribers))
 
     def _subscribers(self) -> dict[str, Subscriber]:
         with self._context.database.reading() as session:
@@ -115,6 +138,8 @@ class Dispatcher:
         except Exception as failure:  # Only the type is kept: the text may quote a secret.
             error = SendError(f"the attempt failed ({type(failure).__name__})")
         self._attempts.labels(kind, "failed" if error else "ok").inc()
+        if error is None:
+            self._delay.observe(time.time() - job.message.created_at.timestamp())
         self._finished.append(Outcome(job, time.time(), receipt, error))
         # Outcomes are recorded in batches, which leaves the processor to the attempts under way.
         self._events.call_later(0.05, self._work.set)
@@ -129,7 +154,7 @@ class Dispatcher:
 
     async def _drain(self) -> None:
         if self._in_flight:
-            await asyncio.wait(self._in_flight.values(), timeout=2)
+            await asyncio.wait(self._in_flight.values(), timeout=_DRAIN_S)
         await self._record()
         others = asyncio.all_tasks() - {asyncio.current_task()}
         for task in others:

@@ -1,11 +1,13 @@
 """Reads what each MQTT channel's sensors should show."""
 
+from collections import defaultdict
+
 from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
 
 from hearthwatch_core.channels import Mqtt
 from hearthwatch_core.outbox import covers
-from hearthwatch_core.tables import Camera, Channel, Incident, Kind, State
+from hearthwatch_core.tables import Camera, Channel, Contact, Incident, Kind, State
 from hearthwatch_notifier.channels.mqtt import CameraSensors, Subscriber
 
 
@@ -22,7 +24,12 @@ def subscribers(session: Session) -> dict[str, Subscriber]:
         ~Incident.drill,
     )
     hazards = dict(session.execute(alarms).all())
-    cameras = session.scalars(select(Camera).order_by(Camera.id)).all()
+    homes = select(Contact.home_id).join(Channel).filter_by(type="mqtt", disabled=False)
+    cameras = defaultdict(list)
+    for camera in session.scalars(
+        select(Camera).where(Camera.home_id.in_(homes)).order_by(Camera.id)
+    ):
+        cameras[camera.home_id].append(camera)
 
     def sensors(camera: Camera) -> CameraSensors:
         problem = "problem" if camera.reported_fault or not camera.enabled else None
@@ -35,9 +42,8 @@ def subscribers(session: Session) -> dict[str, Subscriber]:
             channel.contact.home_id,
             tuple(
                 sensors(camera)
-                for camera in cameras
-                if camera.home_id == channel.contact.home_id
-                and covers(channel.contact, camera.place)
+                for camera in cameras[channel.contact.home_id]
+                if covers(channel.contact, camera.place)
             ),
         )
         for channel in channels

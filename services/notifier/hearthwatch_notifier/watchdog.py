@@ -1,20 +1,38 @@
 """Silence is a fault: tells people when a room is not being watched, and when it is again."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
+import structlog
 from sqlalchemy import select
 
-from hearthwatch_core.camera_health import STALE_AFTER_S, diagnose
+from hearthwatch_core.camera_health import STALE_AFTER_S, ailing, diagnose
 from hearthwatch_core.incidents import Incidents
+from hearthwatch_core.loops import surviving
 from hearthwatch_core.outbox import announce_cameras
 from hearthwatch_core.tables import Camera, Incident, Kind, State
+
+log = structlog.get_logger()
 
 _TOGETHER_S = 10.0
 """Cameras that fail or recover within this time of each other share a message."""
 _SHORTEST_GRACE_S = STALE_AFTER_S + 3
 """Cameras that die together were last analysed a sampling interval or so apart."""
+_MOST_HOMES = 200
+"""Told in one round, so that an outage of the whole fleet holds up no burning room."""
+_SHIFTED = "shifted"
+_BURNING = (
+    select(Incident, Camera)
+    .join(Camera, Camera.id == Incident.camera_id)
+    .where(
+        Incident.resolved_at.is_(None),
+        Incident.kind == Kind.ALARM,
+        Incident.state != State.DISMISSED,
+        Camera.enabled,
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -43,44 +61,85 @@ def review(cameras: Sequence[Camera], now: float, grace_s: float, awake_since: f
     return changes
 
 
-def watch_cameras(incidents: Incidents, awake_since: float) -> None:
-    session, now = incidents.session, incidents.now
-    query = select(Camera).filter_by(enabled=True).order_by(Camera.id).with_for_update()
-    cameras = {camera.id: camera for camera in session.scalars(query)}
+def watch_cameras(
+    transaction: Callable[[], AbstractContextManager[Incidents]], awake_since: float
+) -> None:
+    """Looks without locks, then takes one home or incident at a time and looks again under them."""
+    with transaction() as incidents:
+        homes = [
+            home_id
+            for home_id, cameras in _of_interest(incidents).items()
+            if _changes(incidents, cameras, awake_since) != Changes()
+        ]
+        burning = [
+            incident.id
+            for incident, camera in incidents.session.execute(_BURNING).all()
+            if _is_lost(incident, camera, incidents.now, awake_since) != incident.camera_lost
+        ]
+    for incident_id in burning:
+        with surviving("lost camera", incident_id=incident_id), transaction() as incidents:
+            _review_burning_room(incidents, incident_id, awake_since)
+    for home_id in homes[:_MOST_HOMES]:
+        with surviving("fault notice", home_id=home_id), transaction() as incidents:
+            _tell_home(incidents, _of_interest(incidents, home_id)[home_id], awake_since)
+
+
+def _of_interest(incidents: Incidents, home_id: str | None = None) -> dict[str, list[Camera]]:
+    """By home, the cameras that are not simply healthy. Those of a named home are locked."""
+    reported = Camera.reported_fault.is_not(None)
+    shifted = Camera.zones_suspended != Camera.reported_shift
+    query = select(Camera).where(Camera.enabled, ailing(incidents.now) | reported | shifted)
+    if home_id:
+        query = query.filter_by(home_id=home_id).with_for_update(key_share=True)
     homes = defaultdict(list)
-    for camera in cameras.values():
+    for camera in incidents.session.scalars(query.order_by(Camera.id)):
         homes[camera.home_id].append(camera)
-    for group in homes.values():
-        changes = review(group, now, incidents.settings.fault_grace_s, awake_since)
-        for camera, problem in (changes.faults | changes.restored).items():
+    return homes
+
+
+def _changes(incidents: Incidents, cameras: Sequence[Camera], awake_since: float) -> Changes:
+    changes = review(cameras, incidents.now, incidents.settings.fault_grace_s, awake_since)
+    problems = changes.faults | changes.restored
+    for camera in cameras:
+        at_fault = problems.get(camera, camera.reported_fault)
+        if camera.zones_suspended != camera.reported_shift and not at_fault:
+            if camera.zones_suspended:
+                changes.faults[camera] = _SHIFTED
+            else:
+                changes.restored[camera] = None
+    return changes
+
+
+def _tell_home(incidents: Incidents, cameras: Sequence[Camera], awake_since: float) -> None:
+    changes = _changes(incidents, cameras, awake_since)
+    for camera, problem in (changes.restored | changes.faults).items():
+        if problem in (None, _SHIFTED):
+            camera.reported_fault, camera.reported_shift = None, camera.zones_suspended
+        else:
             camera.reported_fault = problem
-        for camera in group:
-            if camera.zones_suspended != camera.reported_shift and not camera.reported_fault:
-                camera.reported_shift = camera.zones_suspended
-                if camera.zones_suspended:
-                    changes.faults[camera] = "shifted"
-                else:
-                    changes.restored[camera] = None
-        if changes.faults:
-            announce_cameras(session, "camera.fault", changes.faults, now)
-        if changes.restored:
-            announce_cameras(session, "camera.restored", changes.restored, now)
-    _watch_burning_rooms(incidents, cameras, awake_since)
+    for event_type, told in (
+        ("camera.fault", changes.faults),
+        ("camera.restored", changes.restored),
+    ):
+        if told:
+            announce_cameras(incidents.session, event_type, told, incidents.now)
+            log.warning("cameras reported", type=event_type, cameras={c.id: told[c] for c in told})
 
 
-def _watch_burning_rooms(incidents: Incidents, cameras: dict[str, Camera], awake: float) -> None:
-    query = select(Incident).where(
-        Incident.resolved_at.is_(None),
-        Incident.kind == Kind.ALARM,
-        Incident.state != State.DISMISSED,
-    )
-    for incident in incidents.session.scalars(query.with_for_update()).all():
-        if camera := cameras.get(incident.camera_id or ""):
-            problem = diagnose(camera, incidents.now)
-            if problem is None:
-                if (camera.analysed_at or 0) - (camera.usable_since or 0) >= _TOGETHER_S:
-                    incident.camera_lost = False
-                continue
-            since = max(problem.since, awake + _TOGETHER_S, incident.created_at)
-            if not incident.camera_lost and incidents.now - since >= _TOGETHER_S:
-                incidents.camera_lost(incident)
+def _is_lost(incident: Incident, camera: Camera, now: float, awake_since: float) -> bool:
+    problem = diagnose(camera, now)
+    if problem is None:
+        steady = (camera.analysed_at or 0) - (camera.usable_since or 0) >= _TOGETHER_S
+        return incident.camera_lost and not steady
+    since = max(problem.since, awake_since + _TOGETHER_S, incident.created_at)
+    return incident.camera_lost or now - since >= _TOGETHER_S
+
+
+def _review_burning_room(incidents: Incidents, incident_id: str, awake_since: float) -> None:
+    query = _BURNING.where(Incident.id == incident_id).with_for_update(of=Incident)
+    for incident, camera in incidents.session.execute(query).all():
+        if not _is_lost(incident, camera, incidents.now, awake_since):
+            incident.camera_lost = False
+        elif not incident.camera_lost:
+            incidents.camera_lost(incident)
+            log.warning("camera lost in an incident", incident_id=incident.id, camera_id=camera.id)

@@ -1,16 +1,27 @@
-import time
-from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
 
-from fastapi import APIRouter, Response
-from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, generate_latest
-from sqlalchemy import func, select
+from fastapi import APIRouter, FastAPI, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST, Metric, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from sqlalchemy import select
+from sqlalchemy.exc import OperationalError
 
 from hearthwatch_api.access import AppContext
-from hearthwatch_api.problems import problem
-from hearthwatch_core import camera_health
-from hearthwatch_core.tables import Camera, Delivery, Home
+from hearthwatch_api.monitoring.fleet import fleet_metrics, gauge
+from hearthwatch_api.problems import handle_errors, problem
+from hearthwatch_core.context import Context
+from hearthwatch_core.tables import Home
 
 router = APIRouter(tags=["monitoring"])
+
+
+@dataclass(frozen=True)
+class _Collected:
+    families: list[Metric]
+
+    def collect(self) -> list[Metric]:
+        return self.families
 
 
 @router.get("/healthz", response_model=None)
@@ -24,16 +35,29 @@ def health(context: AppContext) -> dict[str, str] | Response:
 
 
 @router.get("/metrics", response_class=Response)
-def metrics(context: AppContext) -> Response:
+def metrics(request: Request, context: AppContext) -> Response:
     """Counts only. It needs no key, so it names no home, room or person."""
-    stored = CollectorRegistry()
-    cameras = Gauge("hearthwatch_cameras", "Cameras by status", ["status"], registry=stored)
-    pending = Gauge("hearthwatch_deliveries_pending", "Messages not sent yet", registry=stored)
-    with context.database.reading() as session:
-        rows = session.scalars(select(Camera))
-        statuses = Counter(camera_health.status(camera, time.time()) for camera in rows)
-        pending.set(session.scalar(select(func.count()).where(Delivery.due_at.is_not(None))) or 0)
-    for status, count in statuses.items():
-        cameras.labels(status).set(count)
-    body = generate_latest(context.metrics) + generate_latest(stored)
+    silences = context.pulses.silences()
+    families: list[Metric] = [
+        gauge("loop_silence_seconds", "Since a loop last finished a round", "loop", silences)
+    ]
+    reached = False
+    with suppress(OperationalError), context.database.reading() as session:
+        session.connection()
+        if not getattr(request.app.state, "is_worker", False):
+            families += fleet_metrics(context, session)
+        reached = True
+    families.append(
+        GaugeMetricFamily("hearthwatch_database_up", "Whether the database answers", reached)
+    )
+    body = generate_latest(context.metrics) + generate_latest(_Collected(families))
     return Response(body, media_type=CONTENT_TYPE_LATEST)
+
+
+def create_worker_app(context: Context) -> FastAPI:
+    """The two routes alone, for a service that has no others."""
+    app = FastAPI(openapi_url=None)
+    app.state.context, app.state.is_worker = context, True
+    app.include_router(router)
+    handle_errors(app)
+    return app

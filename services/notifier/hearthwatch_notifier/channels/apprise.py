@@ -22,6 +22,8 @@ _ALARM_PRIORITY = {
     "gotifys": "high",
 }
 """By URL scheme. At their default priority these services do not wake a phone."""
+_PICTURE_PATIENCE_S, _CLIP_PATIENCE_S = 2.0, 20.0
+"""How long storage may take before the words go alone."""
 
 
 def _with_query(url: str, **values: str) -> str:
@@ -33,7 +35,7 @@ async def push(channel: Push, message: Message) -> None:
     priority = _ALARM_PRIORITY.get(url.partition(":")[0].lower())
     if priority and message.words.urgent and "priority=" not in url:
         url = _with_query(url, priority=priority)
-    await asyncio.to_thread(_notify, url, message)
+    await _send(url, message)
 
 
 class Emails:
@@ -53,22 +55,25 @@ class Emails:
     async def __call__(self, channel: Email, message: Message) -> None:
         if self._server is None:
             raise SendError("e-mail is not set up on this server")
-        await asyncio.to_thread(_notify, self._url(self._server, channel.address), message)
+        await _send(self._url(self._server, channel.address), message)
 
 
-def _notify(url: str, message: Message) -> None:
-    service = apprise.Apprise.instantiate(url)
+async def _send(url: str, message: Message) -> None:
+    service = await asyncio.to_thread(apprise.Apprise.instantiate, url)
     if service is None:
         raise SendError("Apprise does not understand the URL", permanent=True)
+    attachment = None
+    if (file := message.attachment) and service.attachment_support:
+        with suppress(OSError):  # Which a timeout is too.
+            patience_s = _CLIP_PATIENCE_S if file.name == "clip.mp4" else _PICTURE_PATIENCE_S
+            content = await asyncio.wait_for(asyncio.to_thread(file.read), patience_s)
+            attachment = AttachMemory(content, file.name, file.content_type)
+    await asyncio.to_thread(_notify, service, message, attachment)
+
+
+def _notify(service: apprise.NotifyBase, message: Message, attachment: AttachMemory | None) -> None:
     words, link = message.words, message.links.get("answer")
     body = f"{words.text}\n\nSee it and answer: {link}" if link else words.text
-    attachment = None
-    if message.attachment and service.attachment_support:
-        with suppress(OSError):
-            content = message.attachment.read()
-            attachment = AttachMemory(
-                content, message.attachment.name, message.attachment.content_type
-            )
     # A service that refuses the picture must not lose the alert, so the words are tried alone.
     for attach in (attachment, None) if attachment else (None,):
         if apprise.Apprise(service).notify(

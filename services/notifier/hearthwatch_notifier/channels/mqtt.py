@@ -16,6 +16,7 @@ from hearthwatch_core.channels import Mqtt
 from hearthwatch_notifier.channels.base import Message, SendError
 
 _RECONNECT_S = 2.0
+_ASSISTANT = "homeassistant/status"
 _SENSORS = {"fire": "safety", "smoke": "smoke", "problem": "problem"}
 """Each camera's binary sensors, with their device classes. There is no class for fire."""
 
@@ -103,14 +104,16 @@ class _Link:
             keepalive=20,
         ) as client:
             try:
-                await client.subscribe("homeassistant/status")
+                await client.subscribe([(_ASSISTANT, 0), (self._availability, 0)])
                 self._client = client
                 self._connected.set()
                 async with asyncio.TaskGroup() as tasks:
                     tasks.create_task(self._keep_retained(client))
                     self._resend_all()
                     async for received in client.messages:
-                        if received.payload == b"online":
+                        # Another notifier's last will does not mean that all of them have gone.
+                        cue = b"online" if received.topic.value == _ASSISTANT else b"offline"
+                        if received.payload == cue:
                             self._resend_all()
             finally:
                 self._connected.clear()

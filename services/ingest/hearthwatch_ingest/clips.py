@@ -1,0 +1,68 @@
+"""Writes the clips that incidents ask for, from this process's recordings."""
+
+import time
+from collections.abc import Mapping
+
+import structlog
+from sqlalchemy import select
+
+from hearthwatch_core import media
+from hearthwatch_core.context import Context
+from hearthwatch_core.escalation import Reason
+from hearthwatch_core.loops import Loop, surviving
+from hearthwatch_core.tables import Channel, Incident, Media, Role
+from hearthwatch_ingest.worker import CameraWorker
+from hearthwatch_media.recording import make_clip
+
+log = structlog.get_logger()
+
+_HOPELESS_S = 60.0
+"""By now no recording holds the clip, so any worker may cross it off."""
+
+
+class Clips:
+    def __init__(self, context: Context, workers: Mapping[str, CameraWorker]) -> None:
+        self._context, self._workers = context, workers
+
+    def loops(self) -> list[Loop]:
+        """At shutdown a clip is written as far as it goes: nobody else has its beginning."""
+        return [Loop("clips", self.write, 1.0, lambda: self.write(after_s=0.0))]
+
+    def write(self, after_s: float = media.CLIP_REACH_S) -> None:
+        now = time.time()
+        ripe = select(Incident).where(Incident.clip_wanted, Incident.created_at <= now - after_s)
+        with self._context.database.reading() as session:
+            incidents = session.scalars(ripe).all()
+        # Taken at once, since the recordings move on while earlier clips are being encoded.
+        recorded = {
+            incident: worker.recording.packets() if worker else []
+            for incident in incidents
+            if (worker := self._workers.get(incident.camera_id or ""))
+            or now - incident.created_at > _HOPELESS_S
+        }
+        for incident, packets in recorded.items():
+            stored = None
+            with surviving("clip", incident_id=incident.id):
+                at = time.monotonic() - (time.time() - incident.created_at)
+                if clip := make_clip(packets, at - media.CLIP_REACH_S, at + media.CLIP_REACH_S):
+                    stored = media.store(self._context, incident.home_id, "clip", clip)
+            if not self._finish(incident.id, stored) and stored:
+                self._context.storage.delete(stored.key)
+            self._context.pulses.beat("clips")
+
+    def _finish(self, incident_id: str, stored: Media | None) -> bool:
+        """Returns whether the clip was kept. A camera's last owner may have made one already."""
+        with self._context.incidents() as incidents:
+            incident = incidents.session.get_one(Incident, incident_id, with_for_update=True)
+            incident.clip_wanted = False
+            if stored is None or media.latest(incidents.session, incident_id, "clip"):
+                return False
+            media.attach(incidents.session, incident, stored)
+            incidents.tell(incident, Reason.CLIP, only=_shows_video)
+        log.info("clip stored", incident_id=incident_id, camera_id=incident.camera_id)
+        return True
+
+
+def _shows_video(channel: Channel) -> bool:
+    """Other channels carry a link from the start, which finds the clip once it exists."""
+    return channel.type in ("push", "email") and channel.contact.role != Role.RESIDENT
