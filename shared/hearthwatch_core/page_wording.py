@@ -8,12 +8,13 @@ from hearthwatch_core.wording import word
 
 RESIDENT_PHRASES = {
     "armed": "Sound is on. Keep this page open.",
-    "blocked": "Sound is off, so this page cannot warn you. Press any key or tap the screen.",
+    "blocked": "This page cannot warn you until you press any key or tap the screen.",
     "voiceless": "This browser cannot speak. An alarm will sound, but without words.",
     "lost": "Hearthwatch cannot be reached. This page cannot warn you of a fire until it is back.",
     "back": "Hearthwatch is back.",
     "unpaired": "This device is no longer paired, so it cannot warn you. Ask for a new link.",
     "no_alarm": "There is no alarm.",
+    "answered": "You have already answered.",
     "not_sent": "Your answer could not be sent. Call the emergency services if you need them.",
     "help_not_sent": "Your call for help has not gone out. Phone the emergency services now."
     " This page will keep trying.",

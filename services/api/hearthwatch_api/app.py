@@ -25,6 +25,7 @@ from hearthwatch_api.live import story
 from hearthwatch_api.live.streams import Streams
 from hearthwatch_api.models import routes as models
 from hearthwatch_api.monitoring import routes as monitoring
+from hearthwatch_api.pages import routes as pages
 from hearthwatch_api.problems import handle_errors
 from hearthwatch_api.scans import routes as scans
 from hearthwatch_api.sessions import pairing
@@ -68,8 +69,16 @@ def create_app(context: Context) -> FastAPI:
         describe,
     ):
         api.include_router(feature.router)
-    for router in (api, sessions.entrance, links.router, twilio.router, monitoring.router):
+    for router in (
+        api,
+        pages.router,
+        sessions.entrance,
+        links.router,
+        twilio.router,
+        monitoring.router,
+    ):
         app.include_router(router)
+    app.mount("/static", pages.static)
     uploads = {
         "/api/v1/scans": context.settings.max_upload_mb * 2**20,
         "/api/v1/models": MAX_BUNDLE_BYTES,

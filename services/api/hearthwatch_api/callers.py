@@ -65,6 +65,11 @@ class Caller:
         """Whose words they are given. A key's holder gets the family's."""
         return self.member.role if self.member else Role.FAMILY
 
+    @property
+    def standing(self) -> str:
+        """A paired device's role, or else `admin`, or `manager` for a home's key."""
+        return self.member.role if self.member else "manager" if self.home_id else "admin"
+
     def require_admin(self, to: str) -> None:
         if self.home_id is not None:
             raise ForbiddenError(f"only an admin key may {to}")

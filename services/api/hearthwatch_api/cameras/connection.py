@@ -1,6 +1,7 @@
 """The connection test."""
 
-from typing import Annotated
+from dataclasses import fields
+from typing import Annotated, Any
 
 import anyio
 import limits
@@ -10,13 +11,15 @@ from hearthwatch_api.access import AppContext, Authenticated
 from hearthwatch_api.cameras import urls
 from hearthwatch_api.cameras.diagnosis import Diagnosis, diagnose
 from hearthwatch_api.cameras.makes import MAKES, Make
-from hearthwatch_api.cameras.schemas import Trial
-from hearthwatch_api.shapes import Page, PathId
+from hearthwatch_api.cameras.schemas import Trial, TrialChange
+from hearthwatch_api.shapes import Page, PathId, changes
 from hearthwatch_core.errors import ConflictError, TooManyRequestsError
 from hearthwatch_core.tables import Camera
 from hearthwatch_media.cameras import Address
 
 router = APIRouter(tags=["cameras"])
+
+Subject = tuple[Address, Make | None]
 
 _RATE = limits.parse("20/minute")
 
@@ -32,19 +35,27 @@ async def _diagnose(request: Request, address: Address, make: Make | None) -> Di
     return await anyio.to_thread.run_sync(diagnose, address, make, limiter=threads)
 
 
-def _typed(body: Trial) -> tuple[Address, Make | None]:
-    address = Address(**urls.with_login_apart(body.model_dump(exclude={"make"})))
-    return address, next((make for make in MAKES if make.id == body.make), None)
+def _subject(values: dict[str, Any]) -> Subject:
+    """Where no make is named, the path may give it away."""
+    named = values.pop("make", None)
+    fits = [m for m in MAKES if values["url"].endswith(m.pattern.rpartition("}")[2])]
+    make = next(iter([m for m in MAKES if m.id == named] or fits), None)
+    return Address(**values), make
 
 
-def _stored(camera_id: PathId, caller: Authenticated, context: AppContext) -> Address:
+def _typed(body: Trial) -> Subject:
+    return _subject(urls.with_login_apart(body.model_dump()))
+
+
+def _stored(
+    camera_id: PathId, caller: Authenticated, context: AppContext, body: TrialChange | None = None
+) -> Subject:
     with context.database.reading() as session:
         camera = caller.get(session, Camera, camera_id)
     if camera.drill:
         raise ConflictError("the demo camera is simulated, and has no connection to test")
-    return Address(
-        camera.url, camera.username, camera.password, camera.transport, camera.verify_tls
-    )
+    stored = {field.name: getattr(camera, field.name) for field in fields(Address)}
+    return _subject(stored | urls.with_login_apart(changes(body) if body else {}))
 
 
 @router.get("/camera-makes")
@@ -53,14 +64,12 @@ def list_makes() -> Page[Make]:
 
 
 @router.post("/cameras/test", dependencies=[Depends(_within_rate)])
-async def test_address(
-    request: Request, typed: Annotated[tuple[Address, Make | None], Depends(_typed)]
-) -> Diagnosis:
+async def test_address(request: Request, subject: Annotated[Subject, Depends(_typed)]) -> Diagnosis:
     """Fetches one picture from a camera that need not have been added."""
-    return await _diagnose(request, *typed)
+    return await _diagnose(request, *subject)
 
 
 @router.post("/cameras/{camera_id}/test", dependencies=[Depends(_within_rate)])
-async def test_camera(request: Request, address: Annotated[Address, Depends(_stored)]) -> Diagnosis:
-    known = (make for make in MAKES if address.url.endswith(make.pattern.rpartition("}")[2]))
-    return await _diagnose(request, address, next(known, None))
+async def test_camera(request: Request, subject: Annotated[Subject, Depends(_stored)]) -> Diagnosis:
+    """The body may hold changes to try. They are not saved."""
+    return await _diagnose(request, *subject)

@@ -34,6 +34,9 @@ class Trial(_Link):
     """One of `/camera-makes`, for advice that fits."""
 
 
+TrialChange = all_optional(Trial, "TrialChange")
+
+
 class CameraFields(_Link):
     name: Name
     room: Name | None = None

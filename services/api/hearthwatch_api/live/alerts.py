@@ -1,5 +1,7 @@
 """The incidents that still matter to the caller, in the words for their role."""
 
+from collections.abc import Sequence
+
 from pydantic import BaseModel
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -10,7 +12,7 @@ from hearthwatch_core.answers import Answer, choices, open_choices
 from hearthwatch_core.escalation import Reason
 from hearthwatch_core.news import IncidentNews
 from hearthwatch_core.outbox import FOLLOW_UPS, news_of, present_news
-from hearthwatch_core.tables import Channel, Delivery, Event, Incident, Kind, Role, State
+from hearthwatch_core.tables import Channel, Contact, Delivery, Event, Incident, Kind, Role, State
 from hearthwatch_core.wording import CONFIRMATIONS, label, prompt, word
 
 _TEST_SHOWN_S = 600
@@ -29,12 +31,16 @@ class Alert(BaseModel):
     incident: IncidentView
     title: str
     text: str
+    detail: str
+    """The text, to stand under the title without repeating it."""
     prompt: str
     urgent: bool
     """It waits for the caller's answer."""
     round: str
     """Changes when things get worse, so that an earlier answer no longer stands."""
     choices: list[Choice]
+    safe: list[str]
+    """A sentence for each resident who has said so."""
 
 
 def alerts(session: Session, caller: Caller, home_id: str, now: float) -> list[Alert]:
@@ -83,10 +89,13 @@ def alert(session: Session, caller: Caller, incident: Incident) -> Alert:
     else:
         news = present_news(incident)
     words = word(news, role)
+    plain = word(news.model_copy(update={"drill": False}), role)
+    safe = _safe_residents(session, incident)
     return Alert(
         incident=IncidentView.of(incident),
         title=words.title,
         text=words.text,
+        detail=plain.text.removeprefix(f"{plain.title}.").strip(),
         prompt=prompt(news, role, "Press"),
         urgent=words.urgent and unanswered,
         round=max((i for i, data in raised if data["reason"] in _WORSE), default=incident.id),
@@ -96,7 +105,15 @@ def alert(session: Session, caller: Caller, incident: Incident) -> Alert:
             )
             for said in offered
         ],
+        safe=[word(news_of(incident, Reason.SAFE, name), role).title for name in safe],
     )
+
+
+def _safe_residents(session: Session, incident: Incident) -> Sequence[str]:
+    if incident.kind == Kind.TEST or not incident.safe_contacts:
+        return ()
+    query = select(Contact.name).where(Contact.id.in_(incident.safe_contacts))
+    return session.scalars(query.order_by(Contact.id)).all()
 
 
 def _pressing(incident: Incident, last: IncidentNews | None) -> IncidentNews:

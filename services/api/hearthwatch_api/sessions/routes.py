@@ -68,7 +68,7 @@ def get_session(
             devices.set_cookie(response, devices.find(session, cookie), cookie)
     return SessionView(
         name=caller.name,
-        role=caller.member.role if caller.member else "manager" if caller.home_id else "admin",
+        role=caller.standing,
         home_id=caller.home_id,
         csrf_token=devices.csrf_token(cookie) if cookie else None,
     )

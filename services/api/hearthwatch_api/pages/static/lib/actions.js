@@ -1,0 +1,33 @@
+// Work that a button or a timer starts, and whose failure the user must hear of.
+
+import { $, h } from "./dom.js";
+import { sentence } from "./format.js";
+import { toast } from "./widgets.js";
+
+export function toSignIn() {
+  location.assign(`/sign-in?${new URLSearchParams({ next: location.pathname + location.search })}`);
+}
+
+export async function attempt(work) {
+  try {
+    await work();
+  } catch (error) {
+    if (error.status === 401) toSignIn();
+    else toast(sentence(error.message));
+    if (error.status === undefined) throw error;
+  }
+}
+
+/** `subject` tells a screen reader which of several alike buttons this is. */
+export function action(label, subject, work, look = "quiet") {
+  return h(`button.${look}`, { type: "button", onclick: () => attempt(work) }, label, h("span.unseen", subject && ` ${subject}`));
+}
+
+/** Runs `load` now, and again and again while the page is in view and no dialog covers it. */
+export async function keepFresh(load, everyMs = 2000) {
+  await attempt(load);
+  for (;;) {
+    await new Promise((resolve) => setTimeout(resolve, everyMs));
+    if (!document.hidden && !$("dialog[open]")) await attempt(load);
+  }
+}

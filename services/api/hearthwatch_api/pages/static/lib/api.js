@@ -1,0 +1,65 @@
+// The REST interface, as the signed-in browser.
+
+export const { home, csrf } = document.body.dataset;
+export const parameter = (name) => new URLSearchParams(location.search).get(name);
+
+const UNREACHABLE = "the server cannot be reached";
+
+export class ApiError extends Error {
+  /** `status` is 0 if there was no answer. */
+  constructor(status, problem) {
+    super(problem?.detail ?? (status ? `the server answered HTTP ${status}` : UNREACHABLE));
+    Object.assign(this, { status, problem });
+  }
+}
+
+export async function request(method, url, body, timeoutMs = 60_000) {
+  const options = { method, body, headers: { "X-CSRF-Token": csrf }, signal: AbortSignal.timeout(timeoutMs) };
+  if (body && !(body instanceof FormData)) {
+    options.headers["Content-Type"] = "application/json";
+    options.body = JSON.stringify(body);
+  }
+  const response = await fetch(url, options).catch(() => {
+    throw new ApiError(0);
+  });
+  const answer = await response.json().catch(() => null);
+  if (!response.ok || (answer === null && response.status !== 204)) throw new ApiError(response.status, answer);
+  return answer;
+}
+
+export const api = (method, path, ...rest) => request(method, `/api/v1${path}`, ...rest);
+
+/** Every page of a list, oldest first. */
+export async function all(path, filters = { home_id: home }) {
+  const query = new URLSearchParams({ ...filters, limit: 500 });
+  const items = [];
+  for (;;) {
+    const page = await api("GET", `${path}?${query}`);
+    items.push(...page.items);
+    if (!page.next) return items.reverse();
+    query.set("cursor", page.next);
+  }
+}
+
+/** Posts a form. `fetch` cannot tell how much has been sent. */
+export function upload(path, form, onProgress) {
+  return new Promise((resolve, reject) => {
+    const call = new XMLHttpRequest();
+    call.open("POST", `/api/v1${path}`);
+    call.setRequestHeader("X-CSRF-Token", csrf);
+    call.responseType = "json";
+    call.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+    call.onloadend = () => {
+      if (call.status >= 200 && call.status < 300) resolve(call.response);
+      else reject(new ApiError(call.status, call.response));
+    };
+    call.send(form);
+  });
+}
+
+/** The address of another page about the same home. */
+export function link(path, parameters = {}) {
+  const query = new URLSearchParams(parameters);
+  if (parameter("home")) query.set("home", home);
+  return `${path}${String(query) && "?"}${query}`;
+}

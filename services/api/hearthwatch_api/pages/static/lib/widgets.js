@@ -1,0 +1,62 @@
+// Small parts that several pages show.
+
+import { $, h, svg, sync } from "./dom.js";
+import { CHANNELS, percent } from "./format.js";
+
+const TONES = { good: "check", warn: "warning", bad: "warning", "": "clock" };
+const CAMERA_STATUS = {
+  watching: ["good", "Watching"],
+  starting: ["", "Starting"],
+  offline: ["bad", "Offline"],
+  not_analysed: ["bad", "Not being checked"],
+  frozen: ["bad", "Picture frozen"],
+  covered: ["bad", "Covered"],
+  disabled: ["warn", "Switched off"],
+};
+const DELIVERY_STATUS = {
+  delivered: ["good", "delivered"],
+  sent: ["", "on its way"],
+  pending: ["", "trying"],
+  failed: ["bad", "failed"],
+  cancelled: ["", "withdrawn"],
+};
+
+export const icon = (name) => svg("svg", { class: "icon", "aria-hidden": "true" }, svg("use", { href: `#icon-${name}` }));
+export const badge = (tone, text) => h(`span.badge.${tone}`, icon(TONES[tone]), text);
+export const note = (tone, text) => h(`div.note.${tone}`, icon(TONES[tone]), h("p.grow", text));
+export const cameraBadge = (status) => badge(...(CAMERA_STATUS[status] ?? ["bad", status]));
+
+export function deliveryBadge(type, status) {
+  const [tone, text] = DELIVERY_STATUS[status];
+  return badge(tone, `${CHANNELS[type]}: ${text}`);
+}
+
+/** Shows `[tone, text]` pairs, and leaves out whatever is false. */
+export const showNotes = (container, notes) => sync(container, notes, (pair) => note(...pair));
+
+/** A list of terms and values, without those that are unknown. */
+export function facts(values) {
+  const known = Object.entries(values).filter(([, value]) => value !== null && value !== undefined);
+  return h("dl.facts", known.map(([term, value]) => h("div", h("dt", term), h("dd", value))));
+}
+
+export function progress(label, share) {
+  return h("label.field", h("span.hint", `${label}: ${percent(share)}`), h("progress", { value: share }));
+}
+
+/** A labelled control, for forms whose fields depend on the data. */
+export function field(label, control, hint) {
+  control.id = `field-${(field.count = (field.count ?? 0) + 1)}`;
+  if (hint) control.setAttribute("aria-describedby", `${control.id}-hint`);
+  return h("div.field", h("label", { for: control.id }, label), control, hint && h("p.hint", { id: `${control.id}-hint` }, hint));
+}
+
+export const tick = (label, attributes) => h("label.tick", h("input", { type: "checkbox", ...attributes }), label);
+
+let fading;
+
+export function toast(text) {
+  $("#toast").textContent = text;
+  clearTimeout(fading);
+  fading = setTimeout(() => ($("#toast").textContent = ""), 4000 + 60 * text.length);
+}

@@ -1,0 +1,73 @@
+// Describes a photo from this device, or what a room's camera sees.
+
+import { api } from "../lib/api.js";
+import { open } from "../lib/dialogs.js";
+import { $, h } from "../lib/dom.js";
+import { roomName, sentence } from "../lib/format.js";
+import { onSubmit } from "../lib/forms.js";
+import { phrases } from "./phrases.js";
+import { prefer, preferences } from "./preferences.js";
+import { respond, state } from "./state.js";
+
+const NEW_PHOTO = "photo";
+const LAST_PHOTO = "last";
+const PHOTO_KEPT_MS = 120_000; // After that, the resident may be facing something else.
+
+let photo = null;
+let pendingQuestion = "";
+let latest = 0;
+
+const rooms = () => state.overview?.rooms ?? [];
+const hasPhoto = () => photo !== null && Date.now() - photo.at < PHOTO_KEPT_MS;
+
+/** The one last chosen. Until then a phone takes a photo, and a computer uses the first room. */
+function usualSource() {
+  const known = [NEW_PHOTO, ...rooms().map((room) => room.camera_id)];
+  if (known.includes(preferences.source)) return preferences.source;
+  return matchMedia("(pointer: coarse)").matches ? NEW_PHOTO : (known[1] ?? NEW_PHOTO);
+}
+
+export function describe(source = usualSource(), question = "") {
+  if (source === LAST_PHOTO) return send({ file: photo.file }, question);
+  if (source !== NEW_PHOTO) return send({ camera_id: source }, question, rooms().find((room) => room.camera_id === source));
+  pendingQuestion = question;
+  respond(phrases.take_photo);
+  $("#photo").click();
+}
+
+async function send(subject, question, room) {
+  const form = new FormData();
+  for (const [name, value] of Object.entries({ ...subject, question })) if (value) form.append(name, value);
+  const mine = ++latest;
+  respond(phrases.looking);
+  const text = await api("POST", "/describe", form).then(
+    (answer) => (room ? `${sentence(room.room)} ${answer.text}` : answer.text),
+    (error) => `${phrases.not_described} ${sentence(error.message)}`,
+  );
+  if (mine === latest) respond(text);
+}
+
+export function ask() {
+  const sources = [
+    ...(hasPhoto() ? [[LAST_PHOTO, "The photo just taken"]] : []),
+    [NEW_PHOTO, "A new photo"],
+    ...rooms().map((room) => [room.camera_id, roomName(room)]),
+  ];
+  $("#source").replaceChildren(...sources.map(([value, label]) => h("option", { value }, label)));
+  $("#source").value = hasPhoto() && usualSource() === NEW_PHOTO ? LAST_PHOTO : usualSource();
+  $("#question").value = "";
+  open($("#asking"));
+}
+
+onSubmit($("#question-form"), ({ source, question }) => {
+  $("#asking").close();
+  prefer("source", source === LAST_PHOTO ? NEW_PHOTO : source);
+  describe(source, question.trim());
+});
+
+$("#photo").addEventListener("change", ({ target }) => {
+  if (!target.files.length) return;
+  photo = { file: target.files[0], at: Date.now() };
+  target.value = "";
+  send({ file: photo.file }, pendingQuestion);
+});

@@ -1,0 +1,3 @@
+// The server's words, which came with the page.
+
+export const phrases = JSON.parse(document.getElementById("phrases").textContent);

@@ -1,0 +1,47 @@
+// What the panel shows. It looks calm only while an alarm could be both received and heard.
+
+import { $ } from "../lib/dom.js";
+import { phrases } from "./phrases.js";
+
+const WORDY = 130;
+
+function panel({ overview, link, sound, alarms }) {
+  const [alarm] = alarms;
+  const [alert] = overview?.alerts ?? [];
+  if (alarm) return ["alarm", "flame", alarm.title, alarm.detail];
+  if (link === "signed-out") return ["warn", "warning", "Not paired", phrases.unpaired];
+  if (link === "lost") return ["warn", "warning", "No connection", phrases.lost];
+  if (sound === "blocked") return ["warn", "mute", "Sound is off", phrases.blocked];
+  if (link !== "live") return ["warn", "clock", "Starting", ""];
+  if (alert) return [alert.incident.kind === "alarm" ? "alarm" : "warn", "warning", alert.title, alert.detail];
+  if (!overview.all_watched) return ["warn", "warning", "Not all watched", overview.watching];
+  if (sound === "voiceless") return ["warn", "mute", "No speech", phrases.voiceless];
+  return ["good", "eye", "Watching", overview.watching];
+}
+
+function readiness({ link, sound }) {
+  if (link === "lost" || link === "signed-out") return ["warning", "Not connected"];
+  if (sound === "blocked") return ["mute", "Tap for sound"];
+  if (link !== "live") return ["clock", "Not ready"];
+  return sound === "on" ? ["sound", "Sound is on"] : ["warning", "Siren only"];
+}
+
+function write(selector, text) {
+  if ($(selector).textContent !== text) $(selector).textContent = text;
+}
+
+export function draw(state) {
+  const [mood, symbol, title, standing] = panel(state);
+  const [sign, ready] = readiness(state);
+  const detail = state.said ?? standing;
+  $("#screen").dataset.mood = mood;
+  $("#screen").classList.toggle("wordy", detail.length > WORDY);
+  $("#symbol use").setAttribute("href", `#icon-${symbol}`);
+  $("#readiness use").setAttribute("href", `#icon-${sign}`);
+  $("#readiness").classList.toggle("armed", state.link === "live" && state.sound === "on");
+  write("#readiness span", ready);
+  write("#title", title);
+  write("#detail", detail);
+  write("#safe span", state.first?.choice.label ?? phrases.safe);
+  document.title = `${title} - Hearthwatch`;
+}

@@ -1,0 +1,65 @@
+// Speech, and whether the browser really gives it.
+
+import { pause } from "./pause.js";
+
+const START_MS = 5000;
+const LETTER_MS = 70;
+const synthesiser = window.speechSynthesis;
+
+/** `state` is "untried", "working", "blocked" until a touch, or "absent". It fires "change". */
+export const voice = Object.assign(new EventTarget(), { state: "untried" });
+
+function learn(state) {
+  voice.state = state;
+  voice.dispatchEvent(new Event("change"));
+}
+
+/** Without a voice it waits as long as the words would take, so that a screen reader is heard. */
+export async function speak(text, signal) {
+  const started = Date.now();
+  // Some browsers cut a long utterance short, so each sentence is one of its own.
+  for (const part of text.split(/(?<=[.!?])\s+/)) {
+    if (signal.aborted) return;
+    const failure = synthesiser ? await utter(part, signal) : "absent";
+    if (failure) {
+      learn(failure);
+      return pause(started + text.length * LETTER_MS - Date.now(), signal);
+    }
+  }
+}
+
+/** Resolves to null, or to why nothing was said. */
+function utter(text, signal) {
+  const utterance = new SpeechSynthesisUtterance(text);
+  // A voice from the network would send the words away, and fail when the router does.
+  const local = synthesiser.getVoices().filter((one) => one.localService && one.lang.startsWith("en"));
+  utterance.voice = local.find((one) => one.default) ?? local.find((one) => one.lang === navigator.language) ?? local[0] ?? null;
+  utterance.lang = utterance.voice?.lang ?? "en";
+  return new Promise((resolve) => {
+    const finish = (failure) => {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", cut);
+      utterance.onstart = utterance.onend = utterance.onerror = null;
+      resolve(failure);
+    };
+    const giveUp = (failure) => {
+      finish(failure);
+      synthesiser.cancel();
+    };
+    const cut = () => giveUp(null);
+    // Browsers are known to drop these events, and an alarm must go on regardless.
+    let timer = setTimeout(() => giveUp("absent"), START_MS);
+    utterance.onstart = () => {
+      clearTimeout(timer);
+      timer = setTimeout(cut, START_MS + 3 * LETTER_MS * text.length);
+      learn("working");
+    };
+    utterance.onend = () => finish(null);
+    utterance.onerror = ({ error }) => {
+      const overtaken = error === "interrupted" || error === "canceled";
+      finish(overtaken ? null : error === "not-allowed" ? "blocked" : "absent");
+    };
+    signal.addEventListener("abort", cut);
+    synthesiser.speak(utterance);
+  });
+}

@@ -1,0 +1,49 @@
+import { action, keepFresh } from "../lib/actions.js";
+import { api, link } from "../lib/api.js";
+import { confirmed } from "../lib/dialogs.js";
+import { $, h, sync } from "../lib/dom.js";
+import { capital, figure, sentence } from "../lib/format.js";
+import { onSubmit } from "../lib/forms.js";
+import { badge, facts, note, progress, toast } from "../lib/widgets.js";
+import { plots } from "./plots.js";
+
+const TONES = { done: "good", failed: "bad" };
+
+async function cancel(job) {
+  if (!(await confirmed("Stop this job?", "Stop it", "It cannot be resumed."))) return;
+  await api("POST", `/tuning-jobs/${job.id}/cancel`);
+  await load();
+}
+
+function card(job) {
+  const algorithm = $(`#algorithm [value="${job.algorithm}"]`)?.textContent ?? job.algorithm;
+  const title = `${job.recipe} on ${job.data}`;
+  const settings = Object.entries(job.best_settings ?? {}).map(([name, value]) => [name, figure(value)]);
+  return h(
+    "li.card.stack.item",
+    h("div.heading", h("h3", title), badge(TONES[job.status] ?? "", capital(job.status))),
+    job.status === "running" && progress("Trials finished", job.finished_trials / job.trials),
+    facts({
+      Algorithm: algorithm,
+      Trials: `${job.finished_trials} of ${job.trials}${job.failed_trials ? `, ${job.failed_trials} failed` : ""}`,
+      "Best error": job.best_error === null ? null : figure(job.best_error),
+    }),
+    job.error && note("bad", sentence(job.error)),
+    settings.length > 0 && h("details", h("summary", "Best settings"), facts(Object.fromEntries(settings))),
+    plots(job.plot_urls, title),
+    ["queued", "running"].includes(job.status) && h("div.actions", action("Stop", title, () => cancel(job))),
+    job.model_id && h("div.actions", h("a.button.quiet", { href: link("/setup/models") }, "See its model")),
+  );
+}
+
+async function load() {
+  sync($("#jobs"), (await api("GET", "/tuning-jobs?limit=50")).items, card);
+}
+
+onSubmit($("#job"), async (values) => {
+  await api("POST", "/tuning-jobs", values);
+  toast("The job is queued.");
+  await load();
+});
+
+keepFresh(load, 3000);

@@ -1,0 +1,93 @@
+import { action, attempt } from "../lib/actions.js";
+import { api, parameter } from "../lib/api.js";
+import { confirmed } from "../lib/dialogs.js";
+import { $, h, svg, sync } from "../lib/dom.js";
+import { fill, onSubmit } from "../lib/forms.js";
+import { toast } from "../lib/widgets.js";
+import { outline, readCorners, writeCorners } from "./corners.js";
+
+const path = `/cameras/${encodeURIComponent(parameter("camera"))}`;
+const form = $("#zone");
+let zones = [];
+let editing = null;
+
+const draft = () => readCorners($("#corners").value) ?? [];
+const others = () => zones.filter((zone) => zone.name !== editing);
+const at = ([x, y]) => ({ style: { left: `${x * 100}%`, top: `${y * 100}%` } });
+const middle = (points) => [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
+
+function draw() {
+  const shape = (kind, points) => svg("polygon", { class: kind, points: writeCorners(points) });
+  $("#drawing").replaceChildren(...others().map((zone) => shape(zone.kind, zone.polygon)), shape("draft", outline(draft())));
+  $("#marks").replaceChildren(
+    ...others().map((zone) => h("span.tag", at(middle(zone.polygon)), zone.name)),
+    ...draft().map((point) => h("span.corner", at(point))),
+  );
+}
+
+function setDraft(points) {
+  $("#corners").value = writeCorners(points);
+  draw();
+}
+
+function row(zone) {
+  const kind = $(`#kind [value=${zone.kind}]`).textContent;
+  return h(
+    "li.row",
+    h("span.grow", h("strong.named", zone.name), h("span.hint", kind)),
+    action("Change", zone.name, () => edit(zone)),
+    action("Remove", zone.name, () => remove(zone)),
+  );
+}
+
+function edit(zone) {
+  editing = zone.name;
+  $("#zone-title").textContent = "Change the zone";
+  fill(form, zone);
+  setDraft(zone.polygon);
+  $("#name").focus();
+}
+
+async function remove({ name }) {
+  if (await confirmed(`Remove ${name}?`, "Remove", "Its corners will be forgotten.")) await save(zones.filter((zone) => zone.name !== name));
+}
+
+function show(camera) {
+  zones = camera.zones;
+  $("h1").textContent = `Zones: ${camera.name}`;
+  $("#view").alt = `What ${camera.name} sees`;
+  $("#suspended").hidden = !camera.zones_suspended;
+  sync($("#zones"), zones, row);
+  draw();
+}
+
+const save = async (next) => show(await api("PATCH", path, { zones: next }));
+
+onSubmit(form, async ({ name, kind }) => {
+  if (draft().length < 2) throw new Error("give at least two corners, each as two numbers from 0 to 100");
+  await save([...others(), { name, kind, polygon: outline(draft()) }]);
+  form.reset();
+  toast(kind === "expected_flame" ? "Saved. Light the flame once, so that its usual size is learnt." : "Saved.");
+});
+
+form.addEventListener("reset", () => {
+  editing = null;
+  $("#zone-title").textContent = "Add a zone";
+  setDraft([]);
+});
+
+$("#board").addEventListener("click", (event) => {
+  const { left, top, width, height } = $("#board").getBoundingClientRect();
+  const within = (share) => Math.min(Math.max(share, 0), 1);
+  setDraft([...draft(), [within((event.clientX - left) / width), within((event.clientY - top) / height)]]);
+});
+$("#corners").addEventListener("input", draw);
+$("#undo").addEventListener("click", () => setDraft(draft().slice(0, -1)));
+$("#resume").addEventListener("click", () => attempt(() => save(zones)));
+$("#view").addEventListener("load", () => ($("#view").hidden = false));
+$("#view").addEventListener("error", () => {
+  $("#board-hint").textContent = "The camera is sending no picture. Corners can still be typed.";
+});
+
+$("#view").src = `/api/v1${path}/picture`;
+attempt(async () => show(await api("GET", path)));

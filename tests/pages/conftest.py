@@ -1,0 +1,56 @@
+import pytest
+from playwright.sync_api import sync_playwright
+
+from support.browsing import Api, pairing_token
+from support.chromium import Person
+from support.home import KEY
+from support.servers import program
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Not for the session: while Playwright runs, no other test could start an event loop."""
+    arguments = ["--autoplay-policy=document-user-activation-required", "--disable-gpu"]
+    path = program("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=arguments)
+
+
+@pytest.fixture
+def make_person(browser):
+    people = []
+
+    def make(origin, **options):
+        people.append(Person(browser, origin, **options))
+        return people[-1]
+
+    yield make
+    for person in people:
+        person.context.close()
+    assert [fault for person in people for fault in person.faults] == []
+
+
+@pytest.fixture
+def database_url():
+    """The tests of the REST interface cover both databases."""
+    return
+
+
+@pytest.fixture
+def api(context):
+    with Api(context) as running:
+        yield running
+
+
+@pytest.fixture
+def device_of(api, make_person):
+    def pair(contact, **options):
+        token = pairing_token(api.client, contact)
+        return make_person(api.url, **options).admit("/pair", token=token)
+
+    return pair
+
+
+@pytest.fixture
+def operator(api, make_person):
+    return make_person(api.url).admit("/sign-in", key=KEY)
