@@ -36,7 +36,7 @@ class PopulationSampler(BaseSampler):
         self,
         *,
         seed: int | None = None,
-        population_size: int = 6,
+        population_size: int = 8,
         n_trials: int | None = None,
         published: bool = False,
         screen: bool = True,
@@ -131,11 +131,7 @@ class PopulationSampler(BaseSampler):
         if settings.published:
             return space.snap(swarm.propose(current, rng, 1)[0])
         moves = swarm.propose(current, rng, refinement.DRAWS)
-        candidates = refinement.scatter(moves, history, space, rng)
-        guesses = (
-            refinement.promise(candidates, history) if self._screen else np.zeros(moves.shape[:-1])
-        )
-        return refinement.pick(candidates, guesses, history, space, rng)
+        return refinement.refine(moves, history, space, rng, self._screen)
 
 
 def _trials_before(study: Study, number: int) -> list[FrozenTrial]:

@@ -1,4 +1,4 @@
-"""What the default samplers add to every rule: scatter its moves, then pick among them."""
+"""What the default samplers add to every rule: scatter its moves, scout, and pick among them."""
 
 import numpy as np
 
@@ -8,23 +8,53 @@ from hearthwatch_tuner.samplers.surrogate import Surrogate, nearest_the_best
 from hearthwatch_tuner.samplers.swarm import ranking
 
 DRAWS = 128  # Candidates for each trial.
-SCATTER = (0.2, 2.0)  # The least and greatest step, as multiples of the leading trials' spread.
-REDRAWN = 0.3  # How many of a candidate's parameters are drawn afresh, on average.
-OPTIMISM = 0.5  # The deviations of doubt that count in a candidate's favour.
+SCATTER = (0.1, 2.0)  # The least and greatest step, as multiples of the leading trials' spread.
+INHERITED = 0.6  # The greatest chance that a candidate takes a parameter from the best trial.
+REDRAWN = 0.6  # How many of a candidate's parameters are drawn afresh, on average.
+TRIALS_PER_SCOUT = 4
+CATEGORY_SCOUTS = 0.7  # The share of scouts that are kept for categories, if there are any.
+OPTIMISM = 0.7  # The deviations of doubt that count in a candidate's favour.
 
 
-def scatter(moves: Array, history: History, space: Space, rng: np.random.Generator) -> Array:
+def refine(
+    moves: Array, history: History, space: Space, rng: np.random.Generator, screen: bool
+) -> Array:
+    """One point for each trial, from `DRAWS` draws of its move."""
+    ranked = history.points[ranking(history.costs)]
+    candidates = space.snap(_scout(_scatter(moves, ranked, space, rng), ranked, space, rng))
+    guesses = _guess(candidates, history) if screen else np.zeros(moves.shape[:-1])
+    return _pick(candidates, guesses, history, space, rng)
+
+
+def _scatter(moves: Array, ranked: Array, space: Space, rng: np.random.Generator) -> Array:
     """Without this a small population shrinks onto its best member within a few generations."""
-    leaders = history.points[ranking(history.costs)[: moves.shape[1]]]
-    spread = np.sqrt((leaders.var(0) + np.median(leaders.var(0))) / 2)
-    scale = SCATTER[0] * (SCATTER[1] / SCATTER[0]) ** rng.random((*moves.shape[:-1], 1))
+    draws, trials, _ = moves.shape
+    variances = ranked[: 2 * trials].var(0)
+    usual = variances.mean(where=space.ordered) if space.ordered.any() else 0
+    spread = np.sqrt((variances + usual) / 2)
+    scale = SCATTER[0] * (SCATTER[1] / SCATTER[0]) ** rng.random((draws, trials, 1))
     moved = moves + scale * spread * rng.standard_normal(moves.shape)
-    parameters = space.owners[-1] + 1
-    redrawn = rng.random((*moves.shape[:-1], parameters)) < REDRAWN / parameters
-    return space.snap(np.where(redrawn[..., space.owners], rng.random(moves.shape), moved))
+    inherit, redraw = rng.random((2, draws, trials, len(space)))[..., space.owners]
+    moved = np.where(inherit < INHERITED * rng.random((draws, trials, 1)), ranked[0], moved)
+    return np.where(redraw < REDRAWN / len(space), rng.random(moves.shape), moved)
 
 
-def promise(candidates: Array, history: History) -> Array:
+def _scout(candidates: Array, ranked: Array, space: Space, rng: np.random.Generator) -> Array:
+    """The last trials each change one parameter in every candidate, so no guess can veto it."""
+    scouting, trials = candidates.copy(), candidates.shape[1]
+    categories = np.unique(space.owners[~space.ordered])
+    for trial in range(trials - trials // TRIALS_PER_SCOUT, trials):
+        among_categories = categories.size and rng.random() < CATEGORY_SCOUTS
+        columns = space.owners == rng.choice(categories if among_categories else len(space))
+        value = rng.random(columns.sum())
+        if len(value) > 1:  # The category that the better trials have tried least.
+            uses = ranked[: 5 * trials, columns].sum(0)
+            value = np.eye(len(value))[(uses + value).argmin()]
+        scouting[:, trial, columns] = value
+    return scouting
+
+
+def _guess(candidates: Array, history: History) -> Array:
     """A hopeful guess at each candidate's cost. A failure teaches what the worst score does."""
     guesses = np.zeros(candidates.shape[:-1])
     if not history.finished.any():
@@ -37,7 +67,7 @@ def promise(candidates: Array, history: History) -> Array:
     return (mean - OPTIMISM * doubt).reshape(guesses.shape)
 
 
-def pick(
+def _pick(
     candidates: Array, guesses: Array, history: History, space: Space, rng: np.random.Generator
 ) -> Array:
     """Each trial's most promising untried candidate, or else an untried point from anywhere."""

@@ -15,6 +15,8 @@ from optuna.distributions import (
 Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
+MOST_AXES = 1024
+
 
 class Number:
     """A float or an integer. Each step of a stepped range gets a whole cell, the ends included."""
@@ -68,7 +70,7 @@ class Choice:
         return self.distribution.choices[point.argmax()]
 
 
-def axis_of(distribution: BaseDistribution) -> Number | Choice:
+def _axis_of(distribution: BaseDistribution) -> Number | Choice:
     if isinstance(distribution, CategoricalDistribution):
         return Choice(distribution)
     if isinstance(distribution, FloatDistribution | IntDistribution):
@@ -81,13 +83,19 @@ class Space:
         self._parts: list[tuple[str, Number | Choice, slice]] = []
         self.width = 0
         for name, distribution in distributions.items():
-            axis = axis_of(distribution)
+            axis = _axis_of(distribution)
             self._parts.append((name, axis, slice(self.width, self.width + axis.width)))
             self.width += axis.width
+        if self.width > MOST_AXES:
+            raise ValueError(f"A space may hold at most {MOST_AXES} numbers and categories in all.")
         axes = [axis for _, axis, _ in self._parts]
-        # For each coordinate, the parameter that it belongs to, and where that one's zero lies.
+        # For each coordinate: its parameter's index, where zero lies, and whether it is a number.
         self.owners = np.repeat(np.arange(len(axes)), [axis.width for axis in axes])
         self.origin = np.array([axis.origin for axis in axes])[self.owners]
+        self.ordered = np.array([isinstance(axis, Number) for axis in axes])[self.owners]
+
+    def __len__(self) -> int:
+        return len(self._parts)
 
     def encode(self, rows: Sequence[Mapping[str, Any]], rng: np.random.Generator) -> Array:
         """A point for each row. A parameter that a row lacks had no effect, so it is random."""

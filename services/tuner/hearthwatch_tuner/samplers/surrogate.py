@@ -9,8 +9,9 @@ from hearthwatch_tuner.samplers.space import Array
 
 MOST_POINTS = 80  # Only the trials nearest the best are fitted, so the cost has a ceiling.
 FIT_STEPS = 15
+OUTLIER = 100  # Times the median excess over the best. Anything worse, like a penalty, is capped.
 # Normal priors on the logarithms of the length scales and of the noise: mean, deviation, bounds.
-LENGTH_PRIOR = (1.0, 1.0, (-2.0, 5.0))
+LENGTH_PRIOR = (0.5, 0.8, (-2.0, 5.0))
 NOISE_PRIOR = (-7.0, 4.0, (-16.0, 1.0))
 
 
@@ -24,8 +25,8 @@ def _matern(a: Array, b: Array) -> tuple[Array, Array]:
 def _tamed(costs: Array) -> Array:
     """Standardised costs, with a long tail of bad ones drawn in so that it hides nothing."""
     excess = costs - costs.min()
-    typical = max(np.median(excess[excess > 0]), excess.max() * 1e-100)
-    tamed = np.log1p(excess / typical)
+    typical = np.median(excess[excess > 0])
+    tamed = np.log1p(np.minimum(excess, OUTLIER * typical) / typical)
     return np.asarray((tamed - tamed.mean()) / tamed.std())
 
 
