@@ -242,6 +242,19 @@ def test_refuses_several_objectives(sampler, search):
         search(sampler(), lambda trial: (bowl(trial), 1), 1, directions=["minimize"] * 2)
 
 
+def test_refuses_a_space_too_wide_to_model(sampler, search):
+    with pytest.raises(ValueError, match="at most 1024"):
+        search(sampler(), lambda trial: trial.suggest_categorical("c", range(1025)), 1)
+
+
+def test_the_first_generation_covers_every_part_of_each_range(sampler, search):
+    def objective(trial):
+        return trial.suggest_int("n", 0, 7) + trial.suggest_categorical("c", range(8))
+
+    first = proposals(search(sampler(seed=0, population_size=8), objective, 8))
+    assert {p["n"] for p in first} == {p["c"] for p in first} == set(range(8))
+
+
 def test_imports_stay_light():
     code = """if True:
         import sys, hearthwatch

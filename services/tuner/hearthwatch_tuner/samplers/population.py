@@ -12,7 +12,7 @@ from optuna.trial import FrozenTrial
 
 from hearthwatch_tuner.samplers import refinement
 from hearthwatch_tuner.samplers.history import History, read_history
-from hearthwatch_tuner.samplers.space import Array, Space, axis_of
+from hearthwatch_tuner.samplers.space import Array, Space
 from hearthwatch_tuner.samplers.swarm import Generation, Settings, Swarm
 
 POPULATION_SIZES = range(4, 257)
@@ -98,15 +98,16 @@ class PopulationSampler(BaseSampler):
         param_distribution: BaseDistribution,
     ) -> Any:
         """A parameter that no earlier generation had. By default, from a Latin hypercube."""
-        size, axis = self.population_size, axis_of(param_distribution)
+        size, space = self.population_size, Space({param_name: param_distribution})
         block, member = divmod(trial.number, size)
         rng = self._settings.rng(f"first {param_name}", block)
         shares = rng.random(size)
         if not self._settings.published:
             shares = (rng.permutation(size) + shares) / size
-        if axis.width == 1:
-            return axis.decode(shares[member : member + 1])
-        return axis.decode(np.arange(axis.width) == int(shares[member] * axis.width))
+        point = shares[member : member + 1]
+        if space.width > 1:  # The categories divide the range between them.
+            point = np.eye(space.width)[int(shares[member] * space.width)]
+        return space.decode(point)[param_name]
 
     def _generations(self, number: int) -> list[Generation]:
         """The generations up to the one that holds this trial."""
