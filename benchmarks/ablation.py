@@ -10,9 +10,9 @@ import tempfile
 from pathlib import Path
 
 import torch
+from hearthwatch_nets.detector import Detector as Network
 
 from hearthwatch_core.hazards import Sensitivity
-from hearthwatch_nets.detector import Detector as Network
 from hearthwatch_nets.export import export_files
 from hearthwatch_tuner.datasets.find import read_stills
 from hearthwatch_tuner.datasets.model import Stills
@@ -21,7 +21,7 @@ from hearthwatch_tuner.evaluation.statistics import highest_allowed, share
 from hearthwatch_tuner.evaluation.stills import run_still
 from hearthwatch_tuner.training.loop import Trainer
 from hearthwatch_vision.bundles import write_bundle
-from hearthwatch_vision.recipes import load_recipe
+from hearthwatch_vision.recipes.loading import load_recipe
 from hearthwatch_vision.runtime import Detector
 
 

@@ -1,6 +1,7 @@
 """Hearthwatch watches cameras and video for fire and smoke."""
 
+from hearthwatch.describing import describe
 from hearthwatch.scanning import scan
 from hearthwatch_core.errors import HearthwatchError
 
-__all__ = ["HearthwatchError", "scan"]
+__all__ = ["HearthwatchError", "describe", "scan"]

@@ -1,10 +1,14 @@
 """Chooses where networks run."""
 
-from hearthwatch_core.errors import HearthwatchError
+from hearthwatch_core.extras import require_train_extra
 from hearthwatch_vision.engines import CpuEngine, OpenEngine
 
 
 def engine_for(device: str) -> OpenEngine:
     if device == "cpu":
         return CpuEngine
-    raise HearthwatchError("CUDA needs the train extra: pip install '.[train]'")
+    require_train_extra("torch", "timm")
+    from hearthwatch_nets.cuda import TorchEngine, require_cuda
+
+    require_cuda()
+    return TorchEngine

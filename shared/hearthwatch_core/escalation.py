@@ -29,6 +29,7 @@ class Reason(StrEnum):
     ACKNOWLEDGED = "acknowledged"
     DISMISSED = "dismissed"
     CLIP = "clip"
+    PERSON = "person"
     RESOLVED = "resolved"
     CAMERA_REMOVED = "camera_removed"
     UNCLEAR_REPLY = "unclear_reply"

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 Box = tuple[float, float, float, float]
 """x0, y0, x1, y1."""
 Point = tuple[float, float]
+WHOLE_PICTURE: Box = (0.0, 0.0, 1.0, 1.0)
 
 
 def area(box: Box) -> float:
@@ -25,6 +26,11 @@ def share_within(box: Box, other: Box) -> float:
 def overlap(a: Box, b: Box) -> float:
     """The shared part of the smaller box."""
     return max(share_within(a, b), share_within(b, a))
+
+
+def intersection_over_union(a: Box, b: Box) -> float:
+    shared = share_within(a, b) * area(a)
+    return shared / max(area(a) + area(b) - shared, 1e-9)
 
 
 def grown(box: Box, share: float, margin: float = 0.0) -> Box:

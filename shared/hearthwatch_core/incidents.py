@@ -12,12 +12,27 @@ from hearthwatch_core.geometry import enclosing, grown, share_within
 from hearthwatch_core.hazards import HAZARDS, Sighting, combine
 from hearthwatch_core.outbox import announce, is_gentle, is_personal
 from hearthwatch_core.settings import Settings
-from hearthwatch_core.tables import Camera, Channel, Home, Incident, Kind, State
+from hearthwatch_core.tables import Camera, Channel, Home, Incident, Kind, Role, State
 
 _GROWTH = 2.5
 """Times the area that the person answered to."""
 _LEAST_GROWTH = 0.002
 """As a share of the picture. A small flame's box can double by flicker alone."""
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What else is known of an alarm. None leaves the incident's value as it is."""
+
+    flame_area: float | None = None
+    fire_kind: str | None = None
+    person_in_view: bool | None = None
+
+    def known(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
+_NO_FACTS = Facts()
 
 
 @dataclass(frozen=True)
@@ -52,7 +67,12 @@ class Incidents:
         return incident
 
     def sighted(
-        self, camera: Camera, kind: Kind, sightings: Sequence[Sighting], zone: str | None
+        self,
+        camera: Camera,
+        kind: Kind,
+        sightings: Sequence[Sighting],
+        zone: str | None,
+        facts: Facts = _NO_FACTS,
     ) -> Incident:
         """Opens the camera's incident, or brings the one it has up to date."""
         main = combine(sightings)
@@ -77,9 +97,12 @@ class Incidents:
                 clip_wanted=kind is Kind.ALARM,
                 last_seen_at=self.now,
                 extents=_widened({}, each),
-                **seen,
+                first_area=main.area if main.hazard == "fire" else None,
+                growth=1.0 if main.hazard == "fire" else None,
+                **seen | facts.known(),
             )
         incident.last_seen_at = self.now
+        self._note(incident, main, facts)
         graver = HAZARDS.index(main.hazard) < HAZARDS.index(incident.hazard)
         if graver or main.hazard == incident.hazard:
             for name, value in {**seen, "hazard": main.hazard}.items():
@@ -92,6 +115,17 @@ class Incidents:
             incident.extents = _widened(incident.extents, each)
         self.schedule(incident)
         return incident
+
+    def _note(self, incident: Incident, main: Sighting, facts: Facts) -> None:
+        if main.hazard == "fire":
+            incident.first_area = incident.first_area or main.area
+            incident.growth = round(main.area / max(incident.first_area, 1e-6), 2)
+        for name, value in facts.known().items():
+            setattr(incident, name, value)
+        if incident.person_in_view and not incident.person_seen:
+            incident.person_seen = True
+            if incident.state != State.DISMISSED:
+                self.tell(incident, Reason.PERSON, only=_is_for_helpers)
 
     def _is_quiet(self, incident: Incident, sightings: Sequence[Sighting]) -> bool:
         """Whether all that is in view is still as the person who dismissed it saw it."""
@@ -174,6 +208,13 @@ class Incidents:
         situation = Situation(**{f.name: getattr(incident, f.name) for f in fields(Situation)})
         policy = Policy(home.responder_delay_s, home.repeat_s, self.settings.flame_reminder_s)
         return next_step(situation, policy)
+
+
+def _is_for_helpers(channel: Channel) -> bool:
+    """Worth a message, but not a call, nor breaking into what the resident is hearing."""
+    if not is_personal(channel):
+        return True
+    return channel.contact.role != Role.RESIDENT and is_gentle(channel)
 
 
 def _widened(extents: dict[str, Any], sightings: Sequence[Sighting]) -> dict[str, Any]:

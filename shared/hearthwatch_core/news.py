@@ -28,6 +28,11 @@ class IncidentNews(BaseModel):
     zone: str | None
     confidence: float | None
     box: Box | None
+    flame_area: float | None = None
+    growth: float | None = None
+    fire_kind: str | None = None
+    person_in_view: bool | None = None
+    person_seen: bool | None = None
     opened_at: datetime
     resolved_at: datetime | None
     answered_by: str | None

@@ -31,6 +31,7 @@ FOLLOW_UPS = (
     Reason.ACKNOWLEDGED,
     Reason.DISMISSED,
     Reason.CLIP,
+    Reason.PERSON,
     Reason.RESOLVED,
     Reason.CAMERA_REMOVED,
 )

@@ -75,13 +75,13 @@ def prompt(news: IncidentNews, role: str, verb: str) -> str:
     return " ".join(f"{verb} {key} {conditions[said]}." for key, said in offered)
 
 
-def _sentences(*parts: str) -> str:
+def sentences(*parts: str) -> str:
     """Joins sentences, giving each its capital and full stop: users type them without."""
     ended = (part if part[-1] in ".!?\u3002" else f"{part}." for part in parts if part)
     return " ".join(part[0].upper() + part[1:] for part in ended)
 
 
-def _the(name: str) -> str:
+def the(name: str) -> str:
     """ "the kitchen", but "Mum's room" and "bedroom 2"."""
     bare = re.search(r"^(the|my|our)\b|['\u2019]s\b|\d$", name, re.IGNORECASE)
     return name if bare or name.casefold() in _ADVERBS else f"the {name}"
@@ -90,11 +90,11 @@ def _the(name: str) -> str:
 def _in_room(news: IncidentNews) -> str:
     if news.room is None:
         return "in an uploaded recording"
-    return news.room if news.room.casefold() in _ADVERBS else f"in {_the(news.room)}"
+    return news.room if news.room.casefold() in _ADVERBS else f"in {the(news.room)}"
 
 
 def _where(news: IncidentNews) -> str:
-    return f"{_in_room(news)}, at {_the(news.zone)}" if news.zone else _in_room(news)
+    return f"{_in_room(news)}, at {the(news.zone)}" if news.zone else _in_room(news)
 
 
 def _home(news: News, role: str) -> str:
@@ -106,20 +106,20 @@ def _home(news: News, role: str) -> str:
 
 def _incident(news: IncidentNews, role: str) -> Words:
     if news.kind == Kind.TEST:
-        text = _sentences("Hearthwatch is testing its alerts", _home(news, role))
+        text = sentences("Hearthwatch is testing its alerts", _home(news, role))
         return Words("Hearthwatch test", text, urgent=True, answerable=True)
     if follow_up := _follow_up(news, role):
         awaits = news.answered_by is None and news.state != State.DISMISSED
         answerable = awaits and news.kind != Kind.NOTICE
-        return Words(follow_up[0], _sentences(*follow_up, _home(news, role)), False, answerable)
+        return Words(follow_up[0], sentences(*follow_up, _home(news, role)), False, answerable)
     if news.kind == Kind.NOTICE:
         return _notice(news, role)
     if news.kind == Kind.HELP and role == Role.RESIDENT:
         text = "Your call for help is going out. Call the emergency services if you can."
         return Words("Calling for help", text)
     title = _headline(news)
-    text = _sentences(title, _development(news), *_advice(news, role))
-    return Words(_sentences(title).rstrip("."), text, urgent=True, answerable=True)
+    text = sentences(title, _development(news), *_advice(news, role))
+    return Words(sentences(title).rstrip("."), text, urgent=True, answerable=True)
 
 
 def _subject(news: IncidentNews) -> str:
@@ -145,6 +145,8 @@ def _follow_up(news: IncidentNews, role: str) -> tuple[str, ...] | None:
             return (f"{news.by} says they are safe", f"This is about {subject}", warning)
         case Reason.CLIP:
             return ("Video of the alarm", f"Here is a video of {subject}")
+        case Reason.PERSON:
+            return ("Someone is in view", f"The camera sees a person near {subject}")
         case Reason.RESOLVED:
             return ("No longer in view", f"The camera no longer sees {subject}", check)
         case Reason.CAMERA_REMOVED:
@@ -188,22 +190,28 @@ def _advice(news: IncidentNews, role: str) -> tuple[str, ...]:
         )
     clock = news.opened_at.astimezone(ZoneInfo(news.home.time_zone))
     since = f"The alarm was raised at {clock:%H:%M}{' UTC' if news.home.time_zone == 'UTC' else ''}"
+    person = "The camera has seen a person there" if news.person_seen else ""
     if role == Role.RESPONDER:
-        return (_home(news, role), news.home.notes, since)
-    return (_home(news, role), since, "Check now, and call the emergency services if in doubt")
+        return (person, _home(news, role), news.home.notes, since)
+    return (
+        person,
+        _home(news, role),
+        since,
+        "Check now, and call the emergency services if in doubt",
+    )
 
 
 def _notice(news: IncidentNews, role: str) -> Words:
     where = _where(news)
     if news.reason is Reason.OPENED:
-        return Words("A flame is lit", _sentences(f"A flame is lit {where}"))
+        return Words("A flame is lit", sentences(f"A flame is lit {where}"))
     burning = f"A flame is still burning {where}"
     advice = (
         "Put it out if you have finished with it"
         if role == Role.RESIDENT
         else "The resident has not answered a reminder, so please check"
     )
-    text = _sentences(burning, advice, _home(news, role))
+    text = sentences(burning, advice, _home(news, role))
     return Words("A flame is still burning", text, answerable=True)
 
 
@@ -211,7 +219,7 @@ def _cameras(news: CameraNews, role: str) -> Words:
     problems = {camera.problem for camera in news.cameras}
     lines = []
     for camera in news.cameras:
-        room = _the(camera.room)
+        room = the(camera.room)
         if camera.problem is None:
             lines.append(f"{room} is being watched as usual again")
         elif camera.problem == "shifted":
@@ -223,4 +231,4 @@ def _cameras(news: CameraNews, role: str) -> Words:
         title = "Watching again"
     else:
         title = "A camera has moved" if problems == {"shifted"} else "Not being watched"
-    return Words(title, _sentences(*lines, _home(news, role)))
+    return Words(title, sentences(*lines, _home(news, role)))

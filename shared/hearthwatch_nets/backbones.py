@@ -2,63 +2,61 @@
 
 from typing import Any
 
-import numpy as np
 import timm
-import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
+from torch.nn import functional as F  # noqa: N812
 
 from hearthwatch_core.errors import HearthwatchError
+from hearthwatch_nets.filters import Normalise
 
 STRIDES = (8, 16, 32)
 
 
-def _create(name: str, setting: str, **options: Any) -> Any:
+def create_timm(name: str, setting: str, **options: Any) -> Any:
     """Never falls back to random weights."""
     try:
         return timm.create_model(name, **options)
     except (OSError, RuntimeError) as error:
         raise HearthwatchError(
-            f"cannot get {name} ({error}). Choose another timm model with --set {setting}=NAME"
+            f"cannot get the weights {name} ({type(error).__name__}): check the name and the way"
+            f" to huggingface.co, or choose another timm model with --set {setting}=NAME"
         ) from error
 
 
-class PatchFeatures:
-    """A frozen vision transformer that describes each patch of a square grid."""
+class PatchFeatures(nn.Module):
+    """A frozen vision transformer that describes each patch of a grid."""
 
-    def __init__(self, name: str, grid: int) -> None:
-        self._net = _create(name, "training.teacher", pretrained=True, dynamic_img_size=True).eval()
-        side = grid * self._net.patch_embed.patch_size[0]
-        self.size = side, side
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.net = create_timm(name, "training.teacher", pretrained=True, dynamic_img_size=True)
+        self.normalise = Normalise(self.net.pretrained_cfg["mean"], self.net.pretrained_cfg["std"])
+        self.patch: int = self.net.patch_embed.patch_size[0]
+        self.channels: int = self.net.num_features
+        self.eval().requires_grad_(False)
 
-    @torch.no_grad()
-    def __call__(self, pictures: NDArray[np.uint8]) -> NDArray[np.float32]:
-        mean, std = (torch.tensor(self._net.pretrained_cfg[key]) for key in ("mean", "std"))
-        scaled = ((torch.from_numpy(pictures) / 255 - mean) / std).permute(0, 3, 1, 2)
-        tokens = self._net.forward_features(scaled)[:, self._net.num_prefix_tokens :]
-        return np.asarray(tokens, np.float32)
+    def forward(self, pictures: Tensor, grid: int) -> Tensor:
+        """From RGB bytes as batch x height x width x 3 to batch x patches x channels."""
+        scaled = pictures.permute(0, 3, 1, 2).float()
+        scaled = F.interpolate(scaled, grid * self.patch, mode="bilinear")
+        tokens: Tensor = self.net.forward_features(self.normalise(scaled))
+        return tokens[:, self.net.num_prefix_tokens :]
 
 
 class Backbone(nn.Module):
-    """Takes RGB bytes as batch x height x width x 3, and gives maps at `STRIDES`."""
-
-    mean: Tensor
-    scale: Tensor
+    """Takes batch x 3 x height x width from 0 to 255, and gives maps at `STRIDES`."""
 
     def __init__(self, name: str, *, pretrained: bool) -> None:
         super().__init__()
-        net = _create(name, "network.backbone", pretrained=pretrained, features_only=True)
+        net = create_timm(name, "network.backbone", pretrained=pretrained, features_only=True)
         self.net: Any = net
         reductions = net.feature_info.reduction()
         self._levels = [reductions.index(stride) for stride in STRIDES]
         self.channels: list[int] = [net.feature_info.channels()[i] for i in self._levels]
-        mean, std = (torch.tensor(net.pretrained_cfg[key]) * 255 for key in ("mean", "std"))
-        self.register_buffer("mean", mean.view(1, 3, 1, 1), persistent=False)
-        self.register_buffer("scale", 1 / std.view(1, 3, 1, 1), persistent=False)
+        self.normalise = Normalise(net.pretrained_cfg["mean"], net.pretrained_cfg["std"])
         self._frozen: list[nn.Module] = []
 
     def forward(self, pictures: Tensor) -> list[Tensor]:
-        maps = self.net((pictures.permute(0, 3, 1, 2).float() - self.mean) * self.scale)
+        maps = self.net(self.normalise(pictures))
         return [maps[level] for level in self._levels]
 
     def freeze_up_to(self, stride: int) -> None:

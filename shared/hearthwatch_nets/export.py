@@ -1,4 +1,4 @@
-"""Moves a detector between PyTorch and a bundle's files."""
+"""Moves networks between PyTorch and a bundle's files."""
 
 import io
 import warnings
@@ -8,44 +8,72 @@ import onnx
 import safetensors.torch
 import torch
 from onnx import helper, numpy_helper
+from torch import nn
 
-from hearthwatch_nets.detector import Detector
-from hearthwatch_vision.bundles import GRAPH, WEIGHTS, Bundle
+from hearthwatch_core.errors import HearthwatchError
+from hearthwatch_nets.classifiers.network import Classifier, blank_classifier
+from hearthwatch_nets.detectors import Detector, build_detector
+from hearthwatch_vision.bundles import BOX_GRAPH, GRAPH, WEIGHTS_OF, Bundle
+from hearthwatch_vision.recipes import ClassifierRecipe, DetectorRecipe
 
-_SMALLEST_HALVED = 4096
-"""Tensors of this many values are stored in half precision, which halves the bundle."""
+
+def _is_halved(shape: tuple[int, ...]) -> bool:
+    """Large convolutions are stored in half precision, which halves the bundle."""
+    return len(shape) == 4 and int(np.prod(shape)) >= 4096
 
 
-def export_files(detector: Detector) -> dict[str, bytes]:
+def export_files(network: nn.Module, graph: str = GRAPH, side: int = 0) -> dict[str, bytes]:
+    """`side` is that of a classifier's pictures. A detector takes any size."""
     weights = {
-        name: (value.half() if value.numel() >= _SMALLEST_HALVED else value).contiguous()
-        for name, value in detector.cpu().eval().state_dict().items()
+        name: (value.half() if _is_halved(value.shape) else value).contiguous()
+        for name, value in network.cpu().eval().state_dict().items()
     }
-    return {GRAPH: _graph(detector), WEIGHTS: safetensors.torch.save(weights)}
+    return {graph: export_graph(network, side), WEIGHTS_OF[graph]: safetensors.torch.save(weights)}
+
+
+def load_network(bundle: Bundle, graph: str = GRAPH) -> Detector | Classifier:
+    recipe, classes = bundle.manifest.recipe, len(bundle.manifest.classes)
+    network: Detector | Classifier
+    if isinstance(recipe, ClassifierRecipe):
+        network = blank_classifier(recipe, classes)
+    elif not isinstance(recipe, DetectorRecipe):
+        raise HearthwatchError(f"model {bundle.folder} has no PyTorch weights")
+    elif recipe.boxes and graph == BOX_GRAPH:
+        network = blank_classifier(recipe.boxes, classes)
+    else:
+        network = build_detector(recipe, classes, pretrained=False)
+    try:
+        network.load_state_dict(safetensors.torch.load(bundle.read(WEIGHTS_OF[graph])))
+    except (RuntimeError, safetensors.SafetensorError) as error:
+        raise HearthwatchError(
+            f"model {bundle.folder}: the weights do not fit its recipe"
+        ) from error
+    return network.eval()
 
 
 def load_detector(bundle: Bundle) -> Detector:
-    manifest = bundle.manifest
-    detector = Detector(manifest.recipe.network, len(manifest.classes), pretrained=False)
-    detector.load_state_dict(safetensors.torch.load(bundle.read(WEIGHTS)))
-    return detector.eval()
+    network = load_network(bundle)
+    if not isinstance(network, Detector):
+        raise HearthwatchError(f"model {bundle.folder} is not a detector")
+    return network
 
 
-def _graph(detector: Detector) -> bytes:
-    outputs = ["boxes", "scores", "presence"]
-    axes = {name: {0: "batch", 1: "cells"} for name in outputs}
+def export_graph(network: nn.Module, side: int = 0) -> bytes:
+    outputs = ["logits"] if side else ["boxes", "scores", "presence"]
+    axes = {name: {0: "batch"} if side else {0: "batch", 1: "cells"} for name in outputs}
+    axes["pictures"] = {0: "batch"} if side else {0: "batch", 1: "height", 2: "width"}
     buffer = io.BytesIO()
     with warnings.catch_warnings():
         # The tracing exporter warns of its age. The newer one is many times slower and writes
         # the paths of the training machine into the graph.
         warnings.simplefilter("ignore")
         torch.onnx.export(
-            detector,
-            (torch.zeros(1, 256, 448, 3, dtype=torch.uint8),),
+            network,
+            (torch.zeros(1, side or 256, side or 448, 3, dtype=torch.uint8),),
             buffer,  # type: ignore[arg-type]
             input_names=["pictures"],
             output_names=outputs,
-            dynamic_axes={"pictures": {0: "batch", 1: "height", 2: "width"}, **axes},
+            dynamic_axes=axes,
             opset_version=17,
             dynamo=False,
         )
@@ -58,7 +86,7 @@ def _halve_weights(graph: onnx.GraphProto) -> None:
     """ONNX Runtime folds the casts when it loads the graph, so it still computes in float32."""
     for tensor in graph.initializer:
         values = numpy_helper.to_array(tensor)
-        if values.dtype == np.float32 and values.size >= _SMALLEST_HALVED:
+        if values.dtype == np.float32 and _is_halved(values.shape):
             name, stored = tensor.name, f"{tensor.name}.half"
             tensor.CopyFrom(numpy_helper.from_array(values.astype(np.float16), stored))
             cast = helper.make_node("Cast", [stored], [name], to=onnx.TensorProto.FLOAT)

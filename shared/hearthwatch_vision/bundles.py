@@ -3,29 +3,86 @@
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from hearthwatch_core.errors import HearthwatchError
-from hearthwatch_vision.recipes import Recipe
+from hearthwatch_core.errors import HearthwatchError, explained
+from hearthwatch_core.hazards import HAZARDS
+from hearthwatch_vision.recipes import ClassifierRecipe, DetectorRecipe, HubRecipe
 from hearthwatch_vision.rules import DEFAULT_RULES, Rule
 
 SHIPPED = Path(__file__).parent / "models"
-DEFAULT_MODEL = "fire-smoke"
+DEFAULT_MODEL, ROOMS_MODEL = "fire-smoke", "rooms"
 MANIFEST, GRAPH, WEIGHTS = "manifest.json", "model.onnx", "weights.safetensors"
+BOX_GRAPH = "boxes.onnx"
+WEIGHTS_OF = {GRAPH: WEIGHTS, BOX_GRAPH: "boxes.safetensors"}
+PLOTS = {
+    "training.png": "Training",
+    "convergence.png": "Convergence",
+    "importance.png": "Importance",
+}
+FILES = frozenset({*WEIGHTS_OF, *WEIGHTS_OF.values(), *PLOTS})
+
+
+class Measurement(BaseModel):
+    """How one model did on one data set."""
+
+    model: str
+    """Its `identity`. A bundle also records how the model it may replace did."""
+    data: str
+    fingerprint: str
+    """The same for the same files and labels."""
+    fire_recall: float | None
+    figures: dict[str, str]
 
 
 class Manifest(BaseModel):
     format: Literal[1] = 1
     version: str
-    recipe: Recipe
-    classes: tuple[str, ...]
+    recipe: Annotated[DetectorRecipe | ClassifierRecipe | HubRecipe, Field(discriminator="kind")]
+    classes: tuple[str, ...] = Field(min_length=1)
+    hazards: dict[str, str] = Field(
+        default_factory=lambda data: {name: name for name in HAZARDS if name in data["classes"]}
+    )
+    """The classes that stand for fire or smoke."""
     thresholds: dict[str, float]
-    """For each hazard, the score from which a single still is reported."""
+    """By hazard or class, the score from which it is reported in a single still."""
     rules: dict[str, Rule]
     """For each hazard, what counts as evidence in video."""
     sha256: dict[str, str]
+    measurements: list[Measurement] = []
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if not self.sha256.keys() <= FILES:
+            raise ValueError("it lists files that no bundle has")
+        if not set(self.hazards.values()) <= self.rules.keys() <= self.thresholds.keys() & HAZARDS:
+            raise ValueError("each hazard must be fire or smoke, with a rule and a threshold")
+        if not self.hazards.keys() <= set(self.classes) or bool(self.rules) != bool(self.hazards):
+            raise ValueError("its hazards must be among its classes")
+        return self
+
+    def threshold(self, name: str) -> float:
+        return self.thresholds.get(name, 0.5)
+
+    @property
+    def figures(self) -> dict[str, str]:
+        own = next((each for each in self.measurements if each.model == self.identity), None)
+        return {"Measured on": own.data, **own.figures} if own else {}
+
+    @property
+    def reported(self) -> list[str]:
+        """What has a score: the hazards, then the other classes."""
+        is_merged = not isinstance(self.recipe, ClassifierRecipe)
+        others = [name for name in self.classes if not (is_merged and name in self.hazards)]
+        return list(dict.fromkeys([*self.rules, *others]))
+
+    @property
+    def identity(self) -> str:
+        """Changes with anything that changes what the model reports."""
+        content = self.model_dump_json(include={"version", "hazards", "thresholds", "rules"})
+        return hashlib.sha256(content.encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True)
@@ -36,12 +93,17 @@ class Bundle:
     def read(self, name: str) -> bytes:
         """One of the bundle's files, checked against the manifest."""
         try:
-            content = (self.folder / name).read_bytes()
+            content = self._content(name)
         except OSError as error:
-            raise HearthwatchError(f"model {self.folder}: {name}: {error.strerror}") from error
+            raise HearthwatchError(
+                f"model {self.folder}: {name}: {error.strerror or type(error).__name__}"
+            ) from error
         if hashlib.sha256(content).hexdigest() != self.manifest.sha256.get(name):
             raise HearthwatchError(f"model {self.folder}: {name} does not match its checksum")
         return content
+
+    def _content(self, name: str) -> bytes:
+        return (self.folder / name).read_bytes()
 
 
 def open_bundle(name_or_folder: str | Path = DEFAULT_MODEL) -> Bundle:
@@ -55,31 +117,50 @@ def open_bundle(name_or_folder: str | Path = DEFAULT_MODEL) -> Bundle:
     try:
         return Bundle(folder, Manifest.model_validate_json((folder / MANIFEST).read_bytes()))
     except ValidationError as error:
-        raise HearthwatchError(f"model {folder}: {MANIFEST} cannot be used: {error}") from error
+        cause = explained(error)
+        raise HearthwatchError(f"model {folder}: {MANIFEST} cannot be used: {cause}") from error
 
 
 def write_bundle(
     folder: Path,
-    recipe: Recipe,
+    recipe: DetectorRecipe | ClassifierRecipe | HubRecipe,
     classes: tuple[str, ...],
+    hazards: dict[str, str],
     files: dict[str, bytes],
     parent: Bundle | None = None,
 ) -> Bundle:
-    """The version is part of the graph's checksum. A fine-tuned model keeps its parent's rules."""
+    """The version is a checksum of the graphs. A fine-tuned model keeps its parent's rules."""
     folder.mkdir(parents=True, exist_ok=True)
+    for name in FILES - files.keys():
+        (folder / name).unlink(missing_ok=True)
     for name, content in files.items():
         (folder / name).write_bytes(content)
-    sums = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-    rules = {hazard: rule for hazard, rule in DEFAULT_RULES.items() if hazard in classes}
+    may_be_smoke = isinstance(recipe, ClassifierRecipe) and recipe.flame_check and bool(hazards)
+    found = HAZARDS if may_be_smoke else hazards.values()
+    rules = {hazard: rule for hazard, rule in DEFAULT_RULES.items() if hazard in found}
     manifest = Manifest(
-        version=sums[GRAPH][:12],
+        version=hashlib.sha256(files[GRAPH] + files.get(BOX_GRAPH, b"")).hexdigest()[:12],
         recipe=recipe,
         classes=classes,
+        hazards=hazards,
         thresholds=parent.manifest.thresholds if parent else dict.fromkeys(rules, 0.5),
         rules=parent.manifest.rules if parent else rules,
-        sha256=sums,
+        sha256={name: hashlib.sha256(content).hexdigest() for name, content in files.items()},
     )
     return write_manifest(folder, manifest)
+
+
+def copy_bundle(bundle: Bundle, folder: Path) -> Bundle:
+    folder.mkdir(parents=True, exist_ok=True)
+    copy = Bundle(folder, bundle.manifest.model_copy(deep=True))
+    return add_files(copy, {name: bundle.read(name) for name in bundle.manifest.sha256})
+
+
+def add_files(bundle: Bundle, files: dict[str, bytes]) -> Bundle:
+    for name, content in files.items():
+        (bundle.folder / name).write_bytes(content)
+        bundle.manifest.sha256[name] = hashlib.sha256(content).hexdigest()
+    return write_manifest(bundle.folder, bundle.manifest)
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> Bundle:

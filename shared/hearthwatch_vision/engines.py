@@ -15,7 +15,14 @@ from onnxruntime.capi import onnxruntime_pybind11_state as failures
 
 _REFUSALS = tuple(
     getattr(failures, name)
-    for name in ("Fail", "InvalidArgument", "InvalidGraph", "InvalidProtobuf", "NotImplemented")
+    for name in (
+        "Fail",
+        "InvalidArgument",
+        "InvalidGraph",
+        "InvalidProtobuf",
+        "NotImplemented",
+        "RuntimeException",
+    )
 )
 
 
@@ -24,7 +31,7 @@ class Engine(Protocol):
     def batch_size(self) -> int:
         """The most pictures that are worth running together."""
 
-    def __call__(self, *inputs: NDArray[Any]) -> list[NDArray[Any]]: ...
+    def __call__(self, pictures: NDArray[Any]) -> list[NDArray[Any]]: ...
 
 
 OpenEngine = Callable[[Bundle, str], Engine]
@@ -46,10 +53,9 @@ class CpuEngine:
             )
         except _REFUSALS as error:
             raise HearthwatchError(f"{self._name} cannot be loaded: {error}") from error
-        self._inputs = [node.name for node in self._session.get_inputs()]
 
-    def __call__(self, *inputs: NDArray[Any]) -> list[NDArray[Any]]:
+    def __call__(self, pictures: NDArray[Any]) -> list[NDArray[Any]]:
         try:
-            return list(self._session.run(None, dict(zip(self._inputs, inputs, strict=False))))
-        except _REFUSALS as error:
+            return list(self._session.run(None, {"pictures": pictures}))
+        except (*_REFUSALS, ValueError) as error:
             raise HearthwatchError(f"{self._name} cannot be run: {error}") from error

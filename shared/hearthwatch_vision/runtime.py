@@ -1,34 +1,105 @@
-"""Runs a bundle's detector on the CPU."""
+"""Runs a bundle of any recipe."""
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from hearthwatch_core.errors import HearthwatchError
 from hearthwatch_media.frames import Pixels, Size, input_size
-from hearthwatch_vision.bundles import GRAPH, Bundle
-from hearthwatch_vision.detections import Detections
+from hearthwatch_vision import classifying
+from hearthwatch_vision.bundles import BOX_GRAPH, GRAPH, Bundle
+from hearthwatch_vision.detections import Detections, distinct
 from hearthwatch_vision.engines import CpuEngine, OpenEngine
+from hearthwatch_vision.recipes import ClassifierRecipe, DetectorRecipe
 
 _MAX_PER_CLASS = 10
 _SURE_OF_CELL = 0.15
 """A one-to-one score, times presence, at which a cell speaks for an object of its own."""
 
 
+_MOST_CANDIDATES = 150
+
+
 class Detector:
+    """Finds what a bundle knows. A class that is a hazard is reported as `fire` or `smoke`."""
+
     def __init__(self, bundle: Bundle, open_engine: OpenEngine = CpuEngine) -> None:
-        self.manifest = bundle.manifest
-        if not self.manifest.rules:  # It would call everything clear.
-            raise HearthwatchError(f"model {bundle.folder} has no class named fire or smoke")
-        self._engine = open_engine(bundle, GRAPH)
+        self.manifest = manifest = bundle.manifest
+        self._folder, self._engine = bundle.folder, open_engine(bundle, GRAPH)
+        self._boxes = manifest.recipe.boxes if isinstance(manifest.recipe, DetectorRecipe) else None
+        self._box_engine = open_engine(bundle, BOX_GRAPH) if self._boxes else None
+        self._renames = any(name != hazard for name, hazard in manifest.hazards.items())
+        self.batch_size = self._engine.batch_size
+
+    def require_fire(self) -> None:
+        """For whoever would take "nothing found" to mean "no fire"."""
+        if "fire" not in self.manifest.rules:
+            raise HearthwatchError(
+                f"model {self.manifest.recipe.name} has no class that is fire, so it cannot watch"
+            )
+
+    def check(self) -> None:
+        """Runs it once, since a graph can load and still not be what its manifest says."""
+        picture = np.zeros((*self.input_size((16, 9))[::-1], 3), np.uint8)
+        try:
+            scores = self.detect(picture).scores
+        except (ValueError, IndexError) as error:
+            raise HearthwatchError("the model's graph does not fit its manifest") from error
+        if not np.isfinite(scores).all():
+            raise HearthwatchError("the model's scores are not numbers")
 
     def input_size(self, size: Size, share: float = 1.0) -> Size:
-        return input_size(size, round(share * self.manifest.recipe.network.input_pixels))
+        return input_size(size, round(share * self.manifest.recipe.input_pixels))
 
     def detect(self, picture: Pixels) -> Detections:
         """Takes an RGB picture of `input_size`."""
-        boxes, scores, presence = self._engine(picture[None])
-        boxes = boxes[0] / np.tile(picture.shape[1::-1], 2).astype(np.float32)
-        return select(boxes.clip(0, 1), scores[0], presence[0], self.manifest.classes)
+        return self.detect_many([picture])[0]
+
+    def detect_many(self, pictures: Sequence[Pixels]) -> list[Detections]:
+        """Takes pictures of one size."""
+        recipe = self.manifest.recipe
+        if isinstance(recipe, ClassifierRecipe):
+            squares = [classifying.square(Image.fromarray(p), recipe.side) for p in pictures]
+            answers = zip(pictures, classifying.classify(self._engine, squares), strict=True)
+            return [classifying.whole_picture(*answer, self.manifest) for answer in answers]
+        outputs = zip(pictures, *self._engine(np.stack(pictures)), strict=True)
+        return [self._found(*each) for each in outputs]
+
+    def classify_boxes(self, squares: Sequence[Pixels]) -> NDArray[np.float32]:
+        assert self._box_engine is not None
+        return classifying.classify(self._box_engine, squares)
+
+    def _found(self, picture: Pixels, *outputs: NDArray[np.float32]) -> Detections:
+        recipe, classes = self.manifest.recipe, self.manifest.classes
+        boxes, scores, presence = outputs
+        if scores.shape[1] != len(classes):
+            raise ValueError("the graph has other classes than the manifest")
+        boxes = (boxes / np.tile(picture.shape[1::-1], 2).astype(np.float32)).clip(0, 1)
+        if isinstance(recipe, DetectorRecipe) and recipe.network.head == "yolov10":
+            found = select(boxes, scores, presence, classes)
+        else:
+            found = suppress(boxes, presence, classes)
+        if self._boxes and self._box_engine:
+            side = self._boxes.side
+            found = classifying.reclassified(picture, found, self._box_engine, side, classes)
+        if self._renames:
+            names = [self.manifest.hazards.get(label, label) for label in found.labels]
+            return replace(found, labels=np.array(names, np.str_))
+        return found
+
+
+def suppress(
+    boxes: NDArray[np.float32], scores: NDArray[np.float32], classes: tuple[str, ...]
+) -> Detections:
+    """For heads in which many cells speak for one object."""
+    count = min(_MOST_CANDIDATES, scores.size - 1)
+    best = np.argpartition(-scores, count, axis=None)[:count]
+    cells, columns = np.unravel_index(best, scores.shape)
+    rows = Detections(np.array(classes)[columns], scores[cells, columns], boxes[cells])
+    return Detections.of(distinct(rows))
 
 
 def select(

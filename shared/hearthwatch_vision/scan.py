@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hearthwatch_core.geometry import area
-from hearthwatch_core.hazards import RESOLVE_AFTER_S, Sensitivity, Sighting, combine
+from hearthwatch_core.hazards import HAZARDS, RESOLVE_AFTER_S, Sensitivity, Sighting, combine
 from hearthwatch_media.frames import Frame, ImageFrame
 from hearthwatch_media.limits import MAX_STILL_BYTES, MAX_VIDEO_BYTES, MediaError, check_bytes
 from hearthwatch_media.sampling import Sampler
 from hearthwatch_media.stills import is_still, read_still
 from hearthwatch_vision.detections import Detections
+from hearthwatch_vision.recipes import DetectorRecipe
 from hearthwatch_vision.results import FoundIncident, ScanResult
 from hearthwatch_vision.rules import shifted
 from hearthwatch_vision.runtime import Detector
@@ -44,7 +45,7 @@ class Scan:
         observers: Iterable[Observer] = (),
     ) -> None:
         self._detector, self._sensitivity, self._observers = detector, sensitivity, list(observers)
-        self.result = ScanResult(path=name, scores=dict.fromkeys(detector.manifest.classes, 0.0))
+        self.result = ScanResult(path=name, scores=dict.fromkeys(detector.manifest.reported, 0.0))
 
     def file(self, path: Path, alter: Callable[[Frame], Frame] = lambda f: f) -> ScanResult:
         """Never raises for a bad file: `error` is set, and what was found before it is kept."""
@@ -68,11 +69,12 @@ class Scan:
         return self.result
 
     def still(self, frame: Frame) -> Detections:
-        # A still has no next frame to confirm it, so it gets a second look, smaller and mirrored.
-        detector = self._detector
-        mirrored = frame.rgb(detector.input_size(frame.size, _SECOND_LOOK_AREA))[:, ::-1].copy()
+        detector, recipe = self._detector, self._detector.manifest.recipe
         detections = detector.detect(frame.rgb(detector.input_size(frame.size)))
-        detections = detections.averaged_with(detector.detect(mirrored))
+        if detector.manifest.rules and isinstance(recipe, DetectorRecipe):
+            # No next frame can confirm a still, so it gets a second look, smaller and mirrored.
+            mirrored = frame.rgb(detector.input_size(frame.size, _SECOND_LOOK_AREA))[:, ::-1]
+            detections = detections.averaged_with(detector.detect(mirrored))
         self._note_scores(detections)
         sightings = self._sightings_in_still(detections)
         if sightings:
@@ -121,14 +123,18 @@ class Scan:
 
     def _note_scores(self, detections: Detections) -> None:
         for label, best in self.result.scores.items():
-            self.result.scores[label] = max(best, round(detections.best(label), 4))
+            is_class = label in detections.chances and label not in HAZARDS
+            score = detections.chances[label] if is_class else detections.best(label)
+            self.result.scores[label] = max(best, round(score, 4))
 
     def _sightings_in_still(self, detections: Detections) -> list[Sighting]:
         thresholds = self._detector.manifest.thresholds
         return [
             Sighting(label, score, box, area(box))
             for label, score, box in detections
-            if label in thresholds and score >= shifted(thresholds[label], self._sensitivity)
+            if label in HAZARDS
+            and label in thresholds
+            and score >= shifted(thresholds[label], self._sensitivity)
         ]
 
     def _open(self, sighting: Sighting, time: float) -> None:

@@ -7,7 +7,7 @@ from PIL import Image
 
 from hearthwatch_tuner.datasets.clips import Clip, read_clips
 from hearthwatch_tuner.datasets.find import WHOLE, read_data, read_stills
-from hearthwatch_tuner.datasets.model import DataError, classes_in_label
+from hearthwatch_tuner.datasets.names import DataError, classes_in_label
 
 CLEAN = "path,label,onset_s,scene\nclips/é a.mp4,fire+smoke,3.5,1\nclips/b.mp4,none,,2\n"
 

@@ -13,7 +13,7 @@ import hearthwatch
 from hearthwatch.cli import app
 from hearthwatch_media.frames import ImageFrame
 from hearthwatch_tuner.datasets.clips import Clip
-from hearthwatch_tuner.datasets.model import DataError
+from hearthwatch_tuner.datasets.names import DataError
 from hearthwatch_tuner.evaluation import Condition
 from hearthwatch_tuner.evaluation.calibration import choose
 from hearthwatch_tuner.evaluation.clips import judge

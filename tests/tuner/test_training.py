@@ -14,9 +14,10 @@ from hearthwatch_nets.export import load_detector
 from hearthwatch_tuner.datasets.find import WHOLE, read_stills
 from hearthwatch_tuner.datasets.model import Still
 from hearthwatch_tuner.training import samples
-from hearthwatch_tuner.training.train import _corrected, train
+from hearthwatch_tuner.training.detectors import _corrected
+from hearthwatch_tuner.training.train import train
 from hearthwatch_vision.bundles import open_bundle
-from hearthwatch_vision.recipes import load_recipe
+from hearthwatch_vision.recipes.loading import load_recipe
 from support.footage import write_demo_stills
 from support.home import Household
 
@@ -38,6 +39,7 @@ def test_the_command_trains_a_bundle_that_scan_takes(tmp_path, stills, quiet_cli
     assert {file.suffix for file in (tmp_path / "model").iterdir()} == {
         ".json",
         ".onnx",
+        ".png",
         ".safetensors",
     }
     (result,) = hearthwatch.scan(stills / "1.jpg", model=tmp_path / "model")

@@ -1,6 +1,5 @@
 """What several commands share."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -24,10 +23,3 @@ def existing_install(data: Path | None) -> "Context":
     if not settings.database_url and not settings.data.is_dir():
         raise HearthwatchError(f"there is no install in {settings.data}: name it with --data")
     return open_context(settings)
-
-
-def require_train_extra(*also: str) -> None:
-    if not all(map(find_spec, ("sklearn", "matplotlib", "faster_coco_eval", *also))):
-        raise HearthwatchError(
-            "this needs the train extra: in the project's folder, run pip install '.[train]'"
-        )

@@ -13,6 +13,8 @@ from hearthwatch.commands.common import (
     Model,
 )
 from hearthwatch.scanning import expand, scan_files
+from hearthwatch_core.errors import HearthwatchError
+from hearthwatch_core.extras import require_train_extra
 from hearthwatch_core.hazards import Sensitivity
 
 if TYPE_CHECKING:
@@ -53,3 +55,43 @@ def scan(
     if len(files) > 1 and not json:
         console.print(f"\n{len(files)} files: {hazards} with a hazard, {errors} with an error.")
     raise typer.Exit(1 if hazards else 2 if errors else 0)
+
+
+@app.command()
+def describe(
+    image: Annotated[Path, Argument(help="A hand-held photo.")],
+    question: Annotated[
+        str | None, Option("--ask", metavar="QUESTION", help='As in "Where is the door?"')
+    ] = None,
+    json: Json = False,
+    speak: Annotated[bool, Option("--speak", help="Say it aloud too.")] = False,
+) -> None:
+    """Say what is in a photo: hazards first, then doors, stairs, people and obstacles."""
+    from hearthwatch.describing import describe as run
+
+    description = run(image, question)
+    print(description.model_dump_json() if json else description.text, flush=True)
+    if speak:
+        _say(description.text)
+
+
+def _say(text: str) -> None:
+    import asyncio
+
+    from hearthwatch_core.settings import load_settings
+    from hearthwatch_notifier.channels.base import SendError
+    from hearthwatch_notifier.channels.speaker import Speech
+
+    try:
+        asyncio.run(Speech(load_settings()).say(text))
+    except SendError as error:
+        raise HearthwatchError(str(error)) from None
+
+
+@app.command()
+def install_hub_detector(name: Annotated[str, Argument()] = "facebook/detr-resnet-50") -> None:
+    """Download a COCO detector, so that describe knows more things. It is slower then."""
+    require_train_extra("torch", "transformers")
+    from hearthwatch_tuner.hub import install
+
+    print(f"Installed in {install(name).folder}. Delete that folder to remove it.")

@@ -11,19 +11,30 @@ from hearthwatch.commands.common import (
     Json,
     Model,
     existing_install,
-    require_train_extra,
 )
 from hearthwatch_core.errors import HearthwatchError
+from hearthwatch_core.extras import require_train_extra
 from hearthwatch_core.hazards import Sensitivity
 from hearthwatch_tuner.evaluation import Condition
 
 app = typer.Typer()
 
+RECIPES = (
+    "fire-smoke, fire-sbilstm, fire-scene, fire-scene-half, objects, flame-yolov5, forest-elm,"
+    " rooms, or a YAML file."
+)
+Data = Annotated[
+    Path, Option(metavar="PATH", help="A CSV list, COCO, YOLO, VOC or a folder for each class.")
+]
+Overrides = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="As in training.epochs=3.")
+]
+
 
 @app.command()
 def train(
-    recipe: Annotated[str, Argument(help="fire-smoke, or a recipe's YAML file.")],
-    data: Annotated[Path, Option(metavar="PATH", help="Stills with boxes, as COCO, YOLO or VOC.")],
+    recipe: Annotated[str, Argument(help=RECIPES)],
+    data: Data,
     out: Annotated[Path, Option(metavar="DIR", help="Where the bundle is written.")],
     clips: Annotated[
         list[Path] | None, Option(metavar="CSV", help="Labelled clips to learn from too.")
@@ -34,15 +45,13 @@ def train(
     start_from: Annotated[
         str | None, Option(metavar="NAME|DIR", help="Fine-tune this model.")
     ] = None,
-    overrides: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="As in training.epochs=3.")
-    ] = None,
+    overrides: Overrides = None,
 ) -> None:
-    """Train a detector. Run it again after an interruption, and it resumes."""
+    """Train a model. Run it again after an interruption, and it resumes."""
     require_train_extra("torch", "timm")
-    from hearthwatch.terminal import training_progress
+    from hearthwatch.terminal import show_bundle, training_progress
     from hearthwatch_tuner.training.train import train as run
-    from hearthwatch_vision.recipes import load_recipe
+    from hearthwatch_vision.recipes.loading import load_recipe
 
     with training_progress() as progress:
         bundle = run(
@@ -54,14 +63,12 @@ def train(
             start_from=start_from,
             progress=progress,
         )
-    print(f"Wrote {bundle.folder}, version {bundle.manifest.version}.")
+    show_bundle(bundle)
 
 
 @app.command()
 def evaluate(
-    data: Annotated[
-        Path, Option(metavar="PATH", help="A CSV list, COCO, YOLO, VOC or a folder for each class.")
-    ],
+    data: Data,
     model: Model = "fire-smoke",
     json: Json = False,
     split: Annotated[
@@ -69,6 +76,9 @@ def evaluate(
     ] = None,
     condition: Condition = Condition.ORIGINAL,
     sensitivity: HowSensitive = Sensitivity.NORMAL,
+    source: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Only stills from this COCO source.")
+    ] = None,
     report: Annotated[Path, Option(metavar="HTML")] = Path("evaluation.html"),
 ) -> None:
     """Measure a model on labelled clips or stills, and write a report."""
@@ -80,7 +90,9 @@ def evaluate(
     from hearthwatch_vision.bundles import open_bundle
 
     with counting_progress("Evaluating") as progress:
-        evaluation = run(open_bundle(model), data, split, condition, sensitivity, progress)
+        evaluation = run(
+            open_bundle(model), data, split, condition, sensitivity, progress, source or ()
+        )
     if json:
         print(evaluation.figures.model_dump_json())
     else:
@@ -107,6 +119,22 @@ def calibrate(
     with counting_progress("Calibrating") as progress:
         calibration = run(open_bundle(model.absolute()), data, clips, progress)
     show_rows(calibration.summary)
+
+
+@app.command()
+def label(
+    data: Annotated[list[Path], Option(metavar="PATH", help="Stills, with or without boxes.")],
+    out: Annotated[Path, Option(metavar="JSON", help="The COCO file to write.")],
+    hub: Annotated[str, Option(metavar="NAME")] = "facebook/detr-resnet-50",
+) -> None:
+    """Box people and furniture in stills with a hub detector, to train rooms on."""
+    require_train_extra("torch", "transformers")
+    from hearthwatch.terminal import counting_progress
+    from hearthwatch_tuner.training.labelling import label as run
+
+    with counting_progress("Labelling") as progress:
+        count = run(data, out, hub, progress)
+    print(f"Wrote {count} model-labelled stills to {out}.")
 
 
 @app.command()

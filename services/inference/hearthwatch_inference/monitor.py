@@ -1,21 +1,26 @@
 """One camera's state inside inference, and its effect on the database."""
 
 from collections import deque
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from hearthwatch_core.bus import Wanted
+from hearthwatch_core.bus import LiveFrame, Wanted
 from hearthwatch_core.camera_health import record_analysis
 from hearthwatch_core.hazards import Sensitivity, Sighting, combine
-from hearthwatch_core.incidents import Incidents
+from hearthwatch_core.incidents import Facts, Incidents
 from hearthwatch_core.tables import Camera, Incident, Kind, State
 from hearthwatch_core.zones import Expectations, Zone
 from hearthwatch_inference.models import Models, Seen
+from hearthwatch_inference.second_looks import Findings
 from hearthwatch_media.frames import Pixels
 from hearthwatch_media.health import THUMBNAIL, Condition, thumbnail
 from hearthwatch_media.view import ViewCheck, has_landmarks
 from hearthwatch_vision.confirmation import Verdict, Watch
+from hearthwatch_vision.flames import measure_flame
 
+_PEOPLE_EVERY_S, _FORGET_S = 1.9, 5.0
 _LEARNING_S = 30.0
 """By now a hob has reached its usual size."""
 _NOTICE_LINGER = 4
@@ -24,13 +29,15 @@ _NOTICE_LINGER = 4
 
 class Monitor:
     def __init__(self, models: Models, camera: Camera) -> None:
+        self._models, self._camera_id = models, camera.id
         self._detector = models.detector(camera.id)
+        self._findings, self._people_at = Findings(), -_PEOPLE_EVERY_S
         self._watch = Watch(self._detector.manifest.rules)
         self.started_at = camera.started_at
         self.verdict: Verdict | None = None
         self.analysed_at: float | None = None
         self.suspect_pictures: deque[Pixels] = deque(maxlen=4)
-        self._latest: Pixels | None = None
+        self._latest: LiveFrame | None = None
         self._zone_view: bytes | None = None
         self._view_check: ViewCheck | None = None
         self._learnt_from: str | None = None
@@ -38,6 +45,8 @@ class Monitor:
         self.configure(camera)
 
     def configure(self, camera: Camera) -> None:
+        if (detector := self._models.detector(camera.id)) is not self._detector:
+            self._detector, self._watch = detector, Watch(detector.manifest.rules)
         if camera.zone_view != self._zone_view:
             self._zone_view, self._view_check = camera.zone_view, None
             if camera.zone_view:
@@ -50,17 +59,33 @@ class Monitor:
     @property
     def wanted(self) -> Wanted:
         candidate = self.verdict is not None and self.verdict.candidate
-        return Wanted(candidate, self._detector.manifest.recipe.network.input_pixels)
+        return Wanted(candidate, self._detector.manifest.recipe.input_pixels)
 
     def analyse(self, seen: Seen, now: float) -> Verdict:
         frame, detections = seen.frame, seen.detections
-        self.verdict = self._watch.observe(frame.time, frame.picture, detections)
-        self.analysed_at, self._latest = now, frame.picture
+        self.verdict = self._reviewed(
+            self._watch.observe(frame.time, frame.picture, detections), frame
+        )
+        self.analysed_at, self._latest = now, frame
+        if self.verdict.alarms:
+            self._findings.note_kind(self._detector, detections)
         if self.verdict.alarms or self.verdict.candidate:
             self.suspect_pictures.append(frame.picture)
         if self._view_check and self.verdict.condition is Condition.CLEAR:
             self._view_check.observe(frame.time, thumbnail(frame.picture))
         return self.verdict
+
+    def _reviewed(self, verdict: Verdict, frame: LiveFrame) -> Verdict:
+        if not verdict.alarms and not verdict.candidate:
+            if verdict.clear_s > _FORGET_S:
+                self._findings = Findings()
+            return verdict
+        if second := self._models.second_opinion(self._camera_id):
+            look = partial(self._findings.consult, second, frame)
+            self._models.second_looks.ask((self._camera_id, "opinion"), look)
+        if verdict.alarms and self._findings.holds_back(verdict.alarms, frame.time):
+            return replace(verdict, alarms=[], candidate=True)
+        return verdict
 
     def record_health(self, camera: Camera) -> None:
         if self.verdict is None or self.analysed_at is None or self._latest is None:
@@ -69,7 +94,7 @@ class Monitor:
         problem = condition if condition in (Condition.COVERED, Condition.FROZEN) else None
         record_analysis(camera, self.analysed_at, problem)
         if camera.zones and camera.zone_view is None:
-            view = thumbnail(self._latest)
+            view = thumbnail(self._latest.picture)
             if condition is Condition.CLEAR and has_landmarks(view):
                 camera.zone_view = view.tobytes()
         elif self._view_check and camera.zone_view == self._zone_view:
@@ -79,10 +104,11 @@ class Monitor:
         """Opens or updates the camera's alarm, which it returns, and its notice."""
         assert self.verdict is not None
         if self.verdict.alarms:
-            return self._sighted(incidents, camera, Kind.ALARM, self.verdict.alarms)
+            return self._alarm(incidents, camera, self.verdict.alarms)
         alarm = incidents.unresolved(camera.id, Kind.ALARM)
         if self.verdict.expected and (alarm is None or alarm.state == State.DISMISSED):
-            notice = self._sighted(incidents, camera, Kind.NOTICE, self.verdict.expected)
+            zone = self.expectations.place_of(combine(self.verdict.expected).box)
+            notice = incidents.sighted(camera, Kind.NOTICE, self.verdict.expected, zone)
             if notice.id != self._learnt_from:
                 self._learn(camera, notice, self.verdict.expected, incidents.now)
         return None
@@ -96,11 +122,29 @@ class Monitor:
         flame_out = self.verdict.flameless_s >= resolve_after_s or incident.state == State.DISMISSED
         return flame_out and self.verdict.clear_s >= resolve_after_s
 
-    def _sighted(
-        self, incidents: Incidents, camera: Camera, kind: Kind, sightings: list[Sighting]
-    ) -> Incident:
-        zone = self.expectations.place_of(combine(sightings).box)
-        return incidents.sighted(camera, kind, sightings, zone)
+    def _alarm(self, incidents: Incidents, camera: Camera, sightings: list[Sighting]) -> Incident:
+        frame, main, findings = self._latest, combine(sightings), self._findings
+        assert frame is not None
+        is_fire = main.hazard == "fire"
+        facts = Facts(
+            flame_area=round(measure_flame(frame.picture, main.box).area, 5) if is_fire else None,
+            fire_kind=findings.fire_kind,
+            person_in_view=findings.person_in_view,
+        )
+        alarm = incidents.sighted(
+            camera, Kind.ALARM, sightings, self.expectations.place_of(main.box), facts
+        )
+        # Not with the first alert, which should have the processor to itself.
+        is_due = abs(frame.time - self._people_at) >= _PEOPLE_EVERY_S
+        if is_due and alarm.created_at != incidents.now:
+            self._models.second_looks.ask(
+                (self._camera_id, "people"),
+                lambda: findings.look_for_people(
+                    self._models.people_finder(self._camera_id), frame
+                ),
+            )
+            self._people_at = frame.time
+        return alarm
 
     def _learn(self, camera: Camera, notice: Incident, flames: list[Sighting], now: float) -> None:
         """Only from a burn's start, so that a fire which grows slowly cannot drag the size up."""

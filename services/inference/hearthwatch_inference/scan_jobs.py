@@ -36,7 +36,7 @@ class _Child:
             [sys.executable, "-P", "-m", module, context.settings.model, str(file)],
             stdout=subprocess.PIPE,
             encoding="utf-8",
-            start_new_session=True,
+            process_group=0,  # A session of its own would get a scheduling group, and undo nice.
         )
         self._resources.enter_context(self._process)
         with suppress(ProcessLookupError):

@@ -1,12 +1,91 @@
-"""Runs tuning jobs."""
+"""Runs tuning jobs in a child process that gives way to everything else on the machine."""
 
+import math
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+
+from prometheus_client.core import GaugeMetricFamily
+from pydantic import SecretStr
+from pydantic_core import to_json
+from sqlalchemy import func, select
+from sqlalchemy.exc import OperationalError
+
+from hearthwatch_core import tuning
 from hearthwatch_core.context import Context
+from hearthwatch_core.extras import has_train_extra
 from hearthwatch_core.loops import Loop
+from hearthwatch_core.tables import Trial, TuningJob
+
+_STATUSES: dict[str, tuple[type[TuningJob | Trial], tuple[str, ...]]] = {
+    "jobs": (TuningJob, ("queued", "running", "done", "failed", "cancelled")),
+    "trials": (Trial, ("queued", "running", "done", "pruned", "failed", "cancelled")),
+}
 
 
 class Tuner:
+    """With Redis the child is a Celery worker. Without, it is started only while there are jobs."""
+
     def __init__(self, context: Context) -> None:
         self._context = context
+        self._child: subprocess.Popen[bytes] | None = None
+        self._has_extra = has_train_extra("torch", "optuna")
+        context.metrics.register(self)
 
     def loops(self) -> list[Loop]:
-        return []
+        loops = [Loop("tuner", self.keep_child, 1.0, self.close)]
+        if self._context.settings.redis_url and self._has_extra:
+            from hearthwatch_tuner.tuning.queue import Dispatcher
+
+            loops.append(Loop("trials", Dispatcher(self._context).step, 0.5))
+        return loops
+
+    def keep_child(self) -> None:
+        if not self._has_extra or (self._child and self._child.poll() is None):
+            return
+        self.close()
+        with self._context.database.reading() as session:
+            is_wanted = self._context.settings.redis_url or tuning.unfinished_jobs(session)
+        if is_wanted:
+            self._child = child = subprocess.Popen(
+                [sys.executable, "-P", "-m", "hearthwatch_tuner.tuning.child"],
+                stdin=subprocess.PIPE,
+                bufsize=0,
+                env=os.environ | {"OMP_WAIT_POLICY": "passive"},
+                process_group=0,
+            )
+            os.setpriority(os.PRIO_PROCESS, child.pid, 19)
+            settings = {
+                name: value.get_secret_value() if isinstance(value, SecretStr) else value
+                for name, value in self._context.settings
+            }
+            assert child.stdin is not None
+            child.stdin.write(to_json(settings) + b"\n")
+
+    def close(self) -> None:
+        if child := self._child:
+            self._child = None
+            with child:
+                child.terminate()
+                with suppress(subprocess.TimeoutExpired):
+                    child.wait(3)
+                child.kill()
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        with suppress(OperationalError), self._context.database.reading() as session:
+            for name, (table, statuses) in _STATUSES.items():
+                counts = dict(
+                    session.execute(select(table.status, func.count()).group_by(table.status)).all()
+                )
+                gauge = GaugeMetricFamily(
+                    f"hearthwatch_tuning_{name}", "By status", labels=["status"]
+                )
+                for status in statuses:
+                    gauge.add_metric([status], counts.get(status, 0))
+                yield gauge
+            newest = select(func.max(TuningJob.id)).scalar_subquery()
+            best = session.scalar(select(func.min(Trial.error)).where(Trial.job_id == newest))
+            value = math.nan if best is None else best
+            yield GaugeMetricFamily("hearthwatch_tuning_best_error", "Of the newest job", value)

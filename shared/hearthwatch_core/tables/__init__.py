@@ -6,7 +6,7 @@ from hearthwatch_core.tables.base import DEFAULT_HOME, Base, Home, HomeRow, Row,
 from hearthwatch_core.tables.cameras import Camera
 from hearthwatch_core.tables.contacts import Channel, Contact, Role
 from hearthwatch_core.tables.incidents import Incident, Kind, Media, State
-from hearthwatch_core.tables.jobs import ScanJob
+from hearthwatch_core.tables.jobs import ScanJob, Trial, TuningJob
 from hearthwatch_core.tables.models import Assignment, Duty, StoredModel
 from hearthwatch_core.tables.outbox import Attempt, Delivery, Event, Reply
 
@@ -34,6 +34,8 @@ __all__ = [
     "ServerValue",
     "State",
     "StoredModel",
+    "Trial",
+    "TuningJob",
     "leases",
     "new_id",
     "sessions",

@@ -56,10 +56,13 @@ class Incident(HomeRow):
     box: Mapped[list[Any] | None]
     flame_area: Mapped[float | None]
     """The share of the picture that has the colours of a flame, within the box."""
+    first_area: Mapped[float | None]
     growth: Mapped[float | None]
-    """The flame's area as a multiple of what it was when the incident opened."""
+    """The area of the flame's box, as a multiple of `first_area`."""
     fire_kind: Mapped[str | None]
     person_in_view: Mapped[bool | None]
+    person_seen: Mapped[bool | None]
+    """At any time: smoke may hide someone who is still there."""
     extents: Mapped[dict[str, Any]] = mapped_column(default=dict)
     """By hazard, the `box` and `area` it had reached by the time that someone answered."""
     last_seen_at: Mapped[float | None]

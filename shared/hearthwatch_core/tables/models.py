@@ -19,7 +19,7 @@ class StoredModel(Row):
 
     name: Mapped[str]
     digest: Mapped[str] = mapped_column(unique=True)
-    """Of the manifest, which holds the checksum of every other file."""
+    """Of the manifest, which holds the checksum of every other file, less its measurements."""
     manifest: Mapped[dict[str, Any]]
     size: Mapped[int] = mapped_column(BigInteger)
 
@@ -38,3 +38,11 @@ class Assignment(Row):
     """Why it is not running. The assignment before it then stands."""
 
     model: Mapped[StoredModel | None] = relationship()
+
+    @property
+    def status(self) -> str:
+        return "failed" if self.error else "running" if self.loaded_at else "loading"
+
+    @property
+    def name(self) -> str | None:
+        return self.model.name if self.model else None

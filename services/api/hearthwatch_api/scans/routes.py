@@ -1,11 +1,10 @@
 from datetime import datetime
 
 from fastapi import APIRouter, Request
-from fastapi.exceptions import RequestValidationError
-from pydantic import ValidationError
 from starlette.concurrency import run_in_threadpool
 
 from hearthwatch_api.access import AppContext, Authenticated, Caller
+from hearthwatch_api.scans.forms import fields_of, form_schema
 from hearthwatch_api.scans.upload import Upload
 from hearthwatch_api.shapes import Body, Id, Page, Paging, PathId, QueryId, View, within_quota
 from hearthwatch_core.context import Context
@@ -33,37 +32,21 @@ class ScanView(View):
     result: ScanResult | None
 
 
-def _form_schema() -> dict[str, object]:
-    schema = ScanOptions.model_json_schema()
-    schema["required"] = ["file"]
-    schema["properties"]["file"] = {"type": "string", "format": "binary"}
-    return {
-        "requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}
-    }
-
-
-@router.post("", status_code=202, openapi_extra=_form_schema())
+@router.post("", status_code=202, openapi_extra=form_schema(ScanOptions))
 async def add_scan(request: Request, caller: Authenticated, context: AppContext) -> ScanView:
     """Queues a video or still. It alerts nobody unless the form has `alert=true`."""
     key, queued = f"uploads/{new_id()}", None
     try:
         with context.storage.create(key) as target:
-            upload = Upload(context.storage, target)
+            upload = Upload(target, context.storage)
             await upload.receive(request)
-        options = _options({**request.query_params, **upload.fields})
+        options = fields_of(request, upload, ScanOptions)
         job = ScanJob(filename=upload.filename, key=key, alert=options.alert)
         queued = await run_in_threadpool(_queue, context, caller, job, options.home_id)
     finally:
         if queued is None:
             context.storage.delete(key)
     return queued
-
-
-def _options(fields: dict[str, str]) -> ScanOptions:
-    try:
-        return ScanOptions.model_validate(fields)
-    except ValidationError as error:
-        raise RequestValidationError(error.errors()) from None
 
 
 def _queue(context: Context, caller: Caller, job: ScanJob, home_id: str | None) -> ScanView:

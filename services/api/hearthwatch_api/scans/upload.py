@@ -1,4 +1,4 @@
-"""Streams a multipart upload into storage. No part of it waits in memory or a temporary folder."""
+"""Streams a multipart upload into a file. No part of it waits in memory."""
 
 from collections import defaultdict
 from typing import IO
@@ -19,10 +19,13 @@ _MAX_PARTS = 10
 
 
 class Upload:
-    def __init__(self, storage: Storage, target: IO[bytes]) -> None:
+    def __init__(
+        self, target: IO[bytes], storage: Storage | None = None, *, needs_file: bool = True
+    ) -> None:
+        """`storage` is where `target` is, if anywhere."""
         self.filename: str | None = None
         self.fields: dict[str, str] = defaultdict(str)
-        self._storage, self._target = storage, target
+        self._storage, self._target, self._needs_file = storage, target, needs_file
         self._header, self._part, self._parts, self._whole = b"", "", 0, False
 
     async def receive(self, request: Request) -> None:
@@ -47,7 +50,7 @@ class Upload:
             raise HearthwatchError("the upload is malformed, or was cut short") from None
         if not self._whole:
             raise HearthwatchError("the upload was cut short")
-        if self.filename is None:
+        if self.filename is None and self._needs_file:
             raise HearthwatchError(_EXPECTED)
 
     def _begin_part(self) -> None:
@@ -71,7 +74,8 @@ class Upload:
 
     def _add_data(self, data: bytes, start: int, end: int) -> None:
         if self._part == "file":
-            self._storage.require_room(end - start)
+            if self._storage:
+                self._storage.require_room(end - start)
             self._target.write(data[start:end])
         elif len(self.fields[self._part]) + end - start > _MAX_FIELD_BYTES:
             raise HearthwatchError(_EXPECTED)

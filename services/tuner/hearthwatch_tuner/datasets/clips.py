@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hearthwatch_core.hazards import HAZARDS
-from hearthwatch_tuner.datasets.model import DataError, classes_in_label
+from hearthwatch_tuner.datasets.names import DataError, classes_in_label
 from hearthwatch_tuner.datasets.sheets import read_rows
 
 _COLUMNS = {
     "path": ("file", "filename", "file_name", "file_path", "clip", "video", "image"),
-    "label": ("class", "hazard"),
+    "label": ("class", "hazard", "category"),
     "onset_s": ("onset", "onset_seconds"),
     "scene": (),
     "setting": (),
@@ -31,11 +31,25 @@ class Clip:
     setting: str = ""
 
 
-def read_clips(path: Path) -> list[Clip]:
-    clips = [_clip(path.parent, *row) for row in read_rows(path, _COLUMNS, ("path", "label"))]
-    if not clips:
+def list_rows(path: Path) -> list[tuple[str, Path, dict[str, str]]]:
+    """Where each row is, the file that it names, and its cells."""
+    rows = []
+    for where, row in read_rows(path, _COLUMNS, ("path", "label")):
+        name = row.get("path", "")
+        file = path.parent / name.replace("\\", "/")
+        if not file.is_file():
+            raise DataError(f"{where}: there is no file {name!r}")
+        # Spreadsheets turn 7 into 7.0.
+        rows.append(
+            (where, file, row | {"scene": re.sub(r"^(\d+)\.0+$", r"\1", row.get("scene", ""))})
+        )
+    if not rows:
         raise DataError(f"{path} lists no files")
-    return clips
+    return rows
+
+
+def read_clips(path: Path) -> list[Clip]:
+    return [clip_in(*row) for row in list_rows(path)]
 
 
 def hazards_in_label(label: str, where: str) -> frozenset[str]:
@@ -45,15 +59,10 @@ def hazards_in_label(label: str, where: str) -> frozenset[str]:
     return hazards
 
 
-def _clip(folder: Path, where: str, row: dict[str, str]) -> Clip:
-    name = row.get("path", "")
-    file = folder / name.replace("\\", "/")
-    if not file.is_file():
-        raise DataError(f"{where}: there is no file {name!r}")
+def clip_in(where: str, file: Path, row: dict[str, str]) -> Clip:
     hazards = hazards_in_label(row.get("label", ""), where)
     onset_s = _seconds(row.get("onset_s", ""), where) if hazards else 0.0
-    scene = re.sub(r"^(\d+)\.0+$", r"\1", row.get("scene", ""))  # Spreadsheets turn 7 into 7.0.
-    return Clip(file, hazards, onset_s, scene or name, row.get("setting", "").lower())
+    return Clip(file, hazards, onset_s, row["scene"] or row["path"], row.get("setting", "").lower())
 
 
 def _seconds(text: str, where: str) -> float:

@@ -1,4 +1,4 @@
-"""COCO JSON, with the optional picture fields `label`, `labelled`, `source` and `setting`."""
+"""COCO JSON, with some optional fields for each picture."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -6,13 +6,8 @@ from pathlib import Path
 from pydantic import BaseModel, PositiveFloat, ValidationError
 
 from hearthwatch_core.geometry import Box
-from hearthwatch_tuner.datasets.model import (
-    DataError,
-    Still,
-    Stills,
-    class_name,
-    classes_in_label,
-)
+from hearthwatch_tuner.datasets.model import Still, Stills
+from hearthwatch_tuner.datasets.names import DataError, class_name, classes_in_label, label_name
 
 
 class _Category(BaseModel):
@@ -25,7 +20,9 @@ class _Picture(BaseModel):
     file_name: str
     width: PositiveFloat
     height: PositiveFloat
-    label: str = "none"
+    label: str = ""
+    burning: str | None = None
+    scene: int | str = ""
     labelled: list[str] | None = None
     source: str = ""
     setting: str = ""
@@ -82,4 +79,7 @@ def _still(
         unboxed=unboxed,
         source=picture.source,
         setting=picture.setting,
+        label=label_name(picture.label),
+        burning=label_name(picture.burning or ""),
+        scene=str(picture.scene),
     )

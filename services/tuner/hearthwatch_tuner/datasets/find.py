@@ -8,7 +8,8 @@ from hearthwatch_media.folders import STILL_SUFFIXES, media_files
 from hearthwatch_tuner.datasets.clips import Clip
 from hearthwatch_tuner.datasets.coco import read_coco
 from hearthwatch_tuner.datasets.folders import read_class_folders, read_list
-from hearthwatch_tuner.datasets.model import SPLIT_NAMES, DataError, Stills, class_name
+from hearthwatch_tuner.datasets.model import SPLIT_NAMES, Stills, from_sources
+from hearthwatch_tuner.datasets.names import DataError, class_name
 from hearthwatch_tuner.datasets.sheets import read_text
 from hearthwatch_tuner.datasets.voc import read_voc
 from hearthwatch_tuner.datasets.yolo import read_yolo, read_yolo_pictures
@@ -44,6 +45,15 @@ def read_stills(path: Path, *splits: str) -> Stills:
     if not isinstance(found, Stills):
         raise DataError(f"{path} holds clips, where stills are needed")
     return found
+
+
+def read_optional_split(path: Path, split: str, sources: Sequence[str] = ()) -> DataSet | None:
+    """A split that the set may not have."""
+    found = _read_split(path, split)
+    if not isinstance(found, Stills):
+        return found
+    items = from_sources(found.items, sources)
+    return Stills(found.classes, items) if items else None
 
 
 def _files(folder: Path, suffixes: Sequence[str]) -> list[Path]:

@@ -4,35 +4,40 @@ from pathlib import Path
 
 from hearthwatch_core.hazards import HAZARDS
 from hearthwatch_media.folders import STILL_SUFFIXES, VIDEO_SUFFIXES, media_files
-from hearthwatch_tuner.datasets.clips import Clip, hazards_in_label, read_clips
-from hearthwatch_tuner.datasets.model import DataError, Still, Stills
+from hearthwatch_tuner.datasets.clips import Clip, clip_in, hazards_in_label, list_rows
+from hearthwatch_tuner.datasets.model import Still, Stills
+from hearthwatch_tuner.datasets.names import DataError, classes_in_label, label_name
 
 
-def labelled_still(path: Path, shown: frozenset[str], setting: str = "") -> Still:
+def _still(path: Path, label: str, setting: str = "", scene: str = "") -> Still:
+    shown = classes_in_label(label)
     labelled = frozenset(() if shown else HAZARDS)
-    return Still(path, labelled=labelled, unboxed=shown, setting=setting)
+    return Still(path, (), labelled, shown, setting=setting, label=label_name(label), scene=scene)
 
 
 def read_list(path: Path) -> Stills | list[Clip]:
     """A CSV file of clips or of stills."""
-    rows = read_clips(path)
-    stills = [row for row in rows if row.path.suffix.lower() in STILL_SUFFIXES]
+    rows = list_rows(path)
+    stills = [file for _, file, _ in rows if file.suffix.lower() in STILL_SUFFIXES]
     if not stills:
-        return rows
+        return [clip_in(*row) for row in rows]
     if len(stills) < len(rows):
-        raise DataError(f"{path} mixes videos with stills such as {stills[0].path.name}")
-    return Stills(HAZARDS, [labelled_still(row.path, row.hazards, row.setting) for row in rows])
+        raise DataError(f"{path} mixes videos with stills such as {stills[0].name}")
+    labels: dict[Path, str] = {}
+    for where, file, row in rows:
+        if not (label := label_name(row.get("label", ""))):
+            raise DataError(f"{where}: the label is empty")
+        if labels.setdefault(file, label) != label:
+            raise DataError(f"{where}: an earlier row calls the same file {labels[file]!r}")
+    items = [_still(f, r["label"], r.get("setting", "").lower(), r["scene"]) for _, f, r in rows]
+    return Stills(HAZARDS, items)
 
 
 def read_class_folders(root: Path) -> Stills | list[Clip] | None:
     folders = sorted(f for f in root.iterdir() if f.is_dir() and not f.name.startswith((".", "__")))
     stills = {folder: list(media_files(folder, STILL_SUFFIXES)) for folder in folders}
     if any(stills.values()):
-        items = []
-        for folder, files in stills.items():
-            items += [
-                labelled_still(file, hazards_in_label(folder.name, str(folder))) for file in files
-            ]
+        items = [_still(file, folder.name) for folder, files in stills.items() for file in files]
         return Stills(HAZARDS, items)
     return [
         Clip(file, hazards_in_label(folder.name, str(folder)), scene=str(file))

@@ -1,28 +1,23 @@
 """What every data set is read into."""
 
-import re
+import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from PIL import Image
 
-from hearthwatch_core.errors import HearthwatchError
 from hearthwatch_core.geometry import Box
 from hearthwatch_media.limits import MediaError
 from hearthwatch_media.stills import read_still
+from hearthwatch_tuner.datasets.names import DataError
 
 SPLIT_NAMES = {
     "train": ("train", "training"),
     "val": ("val", "valid", "validation"),
     "test": ("test", "testing"),
 }
-
-_CLEAR = {"none", "normal", "neutral", "clear", "negative", "background", "default", "quiet"}
-_SPELLINGS = {"flame": "fire", "flames": "fire", "fires": "fire", "wildfire": "fire"}
-
-
-class DataError(HearthwatchError):
-    """A data set that cannot be used as it is."""
 
 
 @dataclass(frozen=True)
@@ -36,10 +31,23 @@ class Still:
     source: str = ""
     setting: str = ""
     """`indoor`, `outdoor`, or empty where the data does not say."""
+    label: str = ""
+    """The whole picture's class, where the data gives one."""
+    burning: str = ""
+    scene: str = ""
+    """Stills of one scene stay on one side of any split."""
 
     @property
     def shows(self) -> frozenset[str]:
         return self.unboxed | {name for name, _ in self.boxes}
+
+    @cached_property
+    def checksum(self) -> str:
+        try:
+            with self.path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+        except OSError as error:
+            raise DataError(f"{self.path}: {error.strerror}") from error
 
     def read(self, at_least: int = 720) -> Image.Image:
         try:
@@ -54,16 +62,5 @@ class Stills:
     items: list[Still]
 
 
-def class_name(text: str) -> str:
-    """One spelling for a class, whatever its letter case and spacing."""
-    name = re.sub(r"[\s_-]+", "_", text.strip().lower())
-    return _SPELLINGS.get(name, name)
-
-
-def classes_in_label(label: str) -> frozenset[str]:
-    """The classes in a label such as `Fire`, `fire+smoke` or `no_fire` (which has none)."""
-    name = re.sub(r"_(images?|pictures?)$", "", class_name(label))
-    if name in _CLEAR or re.match(r"(no|non|not)_?(fire|smoke|flame|wildfire)", name):
-        return frozenset()
-    parts = re.split(r"_?[+&/,;]_?|_and_|(?<=fire)_(?=smoke)", name)
-    return frozenset(class_name(part) for part in parts if part)
+def from_sources(stills: Sequence[Still], sources: Sequence[str]) -> list[Still]:
+    return [still for still in stills if not sources or still.source in sources]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import charset_normalizer
 
-from hearthwatch_tuner.datasets.model import DataError
+from hearthwatch_tuner.datasets.names import DataError
 
 MAX_LIST_BYTES = 64 * 2**20
 _HEADER_WITHIN_ROWS = 30

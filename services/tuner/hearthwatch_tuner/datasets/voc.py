@@ -6,7 +6,8 @@ from xml.etree import ElementTree
 
 from hearthwatch_core.geometry import Box
 from hearthwatch_media.folders import STILL_SUFFIXES, media_files
-from hearthwatch_tuner.datasets.model import SPLIT_NAMES, DataError, Still, Stills, class_name
+from hearthwatch_tuner.datasets.model import SPLIT_NAMES, Still, Stills
+from hearthwatch_tuner.datasets.names import DataError, class_name
 from hearthwatch_tuner.datasets.sheets import read_text
 
 

@@ -8,7 +8,8 @@ from typing import Literal
 from hearthwatch_core.hazards import Sensitivity
 from hearthwatch_media.frames import ImageFrame
 from hearthwatch_tuner.datasets.clips import Clip
-from hearthwatch_tuner.datasets.model import DataError, Still
+from hearthwatch_tuner.datasets.model import Still
+from hearthwatch_tuner.datasets.names import DataError
 from hearthwatch_tuner.evaluation import Condition
 from hearthwatch_tuner.evaluation.conditions import HELD_S, held, is_dark, under
 from hearthwatch_tuner.evaluation.outcomes import Figures, Outcome

@@ -1,24 +1,28 @@
 """Evaluates stills: whether the hazard is found, and how well it is boxed."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from faster_coco_eval import COCO, COCOeval_faster
 from pydantic import BaseModel
 from sklearn import metrics
 
-from hearthwatch_core.geometry import Box, area
+from hearthwatch_core.geometry import area
 from hearthwatch_core.hazards import HAZARDS, Sensitivity
 from hearthwatch_media.frames import ImageFrame
+from hearthwatch_tuner.datasets.examples import whole_examples
 from hearthwatch_tuner.datasets.model import Still
+from hearthwatch_tuner.datasets.names import same_class
 from hearthwatch_tuner.evaluation import Condition
+from hearthwatch_tuner.evaluation.boxes import average_precision
+from hearthwatch_tuner.evaluation.classes import ClassFigures, box_figures, picture_figures
 from hearthwatch_tuner.evaluation.conditions import is_dark, under
 from hearthwatch_tuner.evaluation.outcomes import Figures, Outcome
 from hearthwatch_tuner.evaluation.statistics import Share, highest_allowed, share
+from hearthwatch_vision.bundles import Manifest
 from hearthwatch_vision.detections import Detections
+from hearthwatch_vision.recipes import ClassifierRecipe
 from hearthwatch_vision.runtime import Detector
 from hearthwatch_vision.scan import Scan
 
@@ -31,6 +35,8 @@ _SMALL_FLAME = 0.01
 class StillOutcome(Outcome):
     still: Still
     detections: Detections
+    is_scored: bool
+    """It is known whether the still shows a hazard, and the model looks for one."""
 
 
 class Classification(BaseModel):
@@ -50,13 +56,19 @@ class StillFigures(Figures):
     """By hazard, then rate: stills whose gravest hazard it is, found as either hazard."""
     classification: Classification | None
     average_precision_50: dict[str, float]
+    by_class: ClassFigures | None
     map_50: float | None
     map_50_95: float | None
 
 
 def run_still(
-    detector: Detector, still: Still, condition: Condition, sensitivity: Sensitivity
+    detector: Detector,
+    still: Still,
+    condition: Condition = Condition.ORIGINAL,
+    sensitivity: Sensitivity = Sensitivity.NORMAL,
+    hazards: frozenset[str] = frozenset(HAZARDS),
 ) -> StillOutcome:
+    """`hazards` are those that the data set labels."""
     frame, scan = ImageFrame(still.read()), Scan(detector, str(still.path), sensitivity)
     detections = scan.still(under(condition, frame))
     shows = still.shows & frozenset(HAZARDS)
@@ -69,7 +81,8 @@ def run_still(
     }
     names = frozenset(name for name, holds in slices.items() if holds)
     found = bool(scan.result.incidents)
-    return StillOutcome(still.path, shows, scan.result, names, found, still, detections)
+    is_scored = bool(detector.manifest.rules and (shows or still.labelled >= hazards))
+    return StillOutcome(still.path, shows, scan.result, names, found, still, detections, is_scored)
 
 
 def hazard_scores(outcomes: Sequence[Outcome], hazard: str) -> tuple[list[float], list[float]]:
@@ -81,16 +94,35 @@ def hazard_scores(outcomes: Sequence[Outcome], hazard: str) -> tuple[list[float]
     return by_truth[0], by_truth[1]
 
 
-def still_figures(outcomes: Sequence[StillOutcome]) -> dict[str, object]:
-    precision = {h: p for h in HAZARDS if (p := _average_precision(outcomes, h)) is not None}
+def still_figures(outcomes: Sequence[StillOutcome], manifest: Manifest) -> dict[str, object]:
+    pairs = [(outcome.still, outcome.detections) for outcome in outcomes]
+    if isinstance(manifest.recipe, ClassifierRecipe):
+        precision, by_class = {}, _whole_pictures(outcomes, manifest)
+    else:
+        names = manifest.reported
+        precision = {n: p for n in names if (p := average_precision(pairs, n)) is not None}
+        by_class = box_figures(pairs, {name: manifest.threshold(name) for name in names})
+    outcomes = [outcome for outcome in outcomes if outcome.is_scored]
     means = np.mean(list(precision.values()), axis=0).tolist() if precision else [None, None]
     return {
         "recall_at_false_positive_rate": {hazard: _recalls(outcomes, hazard) for hazard in HAZARDS},
         "classification": _classification(outcomes),
         "average_precision_50": {hazard: pair[0] for hazard, pair in precision.items()},
+        "by_class": by_class,
         "map_50": means[0],
         "map_50_95": means[1],
     }
+
+
+def _whole_pictures(outcomes: Sequence[StillOutcome], manifest: Manifest) -> ClassFigures | None:
+    known, truths, answers = set(map(same_class, manifest.classes)), [], []
+    for outcome in outcomes:
+        chances = outcome.detections.chances
+        for example in whole_examples([outcome.still], manifest.recipe.data):
+            if same_class(example.label) in known:
+                truths.append(same_class(example.label))
+                answers.append(same_class(max(chances, key=chances.__getitem__)))
+    return picture_figures(truths, answers)
 
 
 def _recalls(outcomes: Sequence[Outcome], hazard: str) -> dict[str, Share | None]:
@@ -113,42 +145,3 @@ def _classification(outcomes: Sequence[Outcome]) -> Classification | None:
         mcc=metrics.matthews_corrcoef(truth, found),
         auc=metrics.roc_auc_score(truth, [o.score for o in outcomes]),
     )
-
-
-def _average_precision(outcomes: Sequence[StillOutcome], hazard: str) -> tuple[float, float] | None:
-    """At an overlap of 0.5, and COCO's mean from 0.5 to 0.95, where the hazard is fully boxed."""
-    scored = {n: o for n, o in enumerate(outcomes, 1) if hazard in o.still.labelled}
-    truth = [
-        _entry(n, box) for n, o in scored.items() for name, box in o.still.boxes if name == hazard
-    ]
-    if not truth:
-        return None
-    found = [
-        _entry(n, detection.box) | {"score": detection.score}
-        for n, outcome in scored.items()
-        for detection in outcome.detections
-        if detection.label == hazard
-    ]
-    if not found:
-        return 0.0, 0.0
-    coco = COCO(
-        {
-            "images": [{"id": number} for number in scored],
-            "categories": [{"id": 1}],
-            "annotations": [entry | {"id": n, "iscrowd": 0} for n, entry in enumerate(truth, 1)],
-        }
-    )
-    evaluation = COCOeval_faster(coco, coco.loadRes(found), "bbox", print_function=lambda *_: None)
-    evaluation.run()
-    return float(evaluation.stats[1]), float(evaluation.stats[0])
-
-
-def _entry(image_id: int, box: Box) -> dict[str, object]:
-    x0, y0, x1, y1 = (1000 * side for side in box)
-    size = [x1 - x0, y1 - y0]
-    return {
-        "image_id": image_id,
-        "category_id": 1,
-        "bbox": [x0, y0, *size],
-        "area": math.prod(size),
-    }

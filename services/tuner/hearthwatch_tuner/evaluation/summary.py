@@ -47,4 +47,13 @@ def _still_rows(figures: StillFigures) -> dict[str, object]:
         each = ", ".join(f"{h} {value:.3f}" for h, value in figures.average_precision_50.items())
         rows["mAP at 0.5"] = f"{figures.map_50:.3f} ({each})"
         rows["mAP from 0.5 to 0.95"] = f"{figures.map_50_95:.3f}"
+    if by_class := figures.by_class:
+        if by_class.accuracy is not None:
+            rows["Accuracy"] = f"{by_class.accuracy:.1%}"
+        rows[f"Mean over classes, of {by_class.of}"] = (
+            f"precision {by_class.mean_precision:.3f}, recall {by_class.mean_recall:.3f},"
+            f" F-score {by_class.mean_f_score:.3f}"
+        )
+        for name, c in by_class.classes.items():
+            rows[f"Class {name}"] = f"{c.right} of {c.present} found; {c.reported} reported"
     return rows

@@ -1,1 +1,1 @@
-"""Training a detector."""
+"""Training detectors and classifiers."""

@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 Picture = NDArray[Any]
 
 
-def degrade(picture: Picture, rng: Generator) -> Picture:
-    return _compress(_soften(_caption(_relight(picture, rng), rng), rng), rng)
+def degrade(picture: Picture, rng: Generator, grey_share: float) -> Picture:
+    return _compress(_soften(_caption(_relight(picture, rng, grey_share), rng), rng), rng)
 
 
-def _relight(picture: Picture, rng: Generator) -> Picture:
+def _relight(picture: Picture, rng: Generator, grey_share: float) -> Picture:
     levels = np.linspace(0, 1, 256)[:, None] ** np.exp(rng.normal(0, 0.2))
     gain = np.exp(rng.normal(0, 0.18))
     if rng.random() < 0.12:  # A dim room, or an exposure that blooms flames to white.
@@ -27,7 +27,7 @@ def _relight(picture: Picture, rng: Generator) -> Picture:
     if rng.random() < 0.25:  # Haze, or a dirty lens.
         levels += (rng.uniform(0.3, 0.85) - levels) * rng.uniform(0.05, 0.4)
     picture = cv2.LUT(picture, (levels * 255).astype(np.uint8)[None])
-    saturation = 0.0 if rng.random() < 0.13 else rng.uniform(0.55, 1.35)  # 0 is night vision.
+    saturation = 0.0 if rng.random() < grey_share else rng.uniform(0.55, 1.35)  # 0 is night vision.
     grey = np.tile([0.299, 0.587, 0.114], (3, 1))
     return cv2.transform(picture, saturation * np.eye(3) + (1 - saturation) * grey)
 

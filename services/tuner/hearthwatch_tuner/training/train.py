@@ -1,25 +1,23 @@
-"""From data sets to a model bundle."""
+"""From a recipe and a data set to a model bundle."""
 
 import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import torch
-
-from hearthwatch_core.hazards import HAZARDS
-from hearthwatch_nets.detector import Detector
-from hearthwatch_nets.export import export_files, load_detector
-from hearthwatch_tuner.datasets.clips import is_held_out, read_clips
-from hearthwatch_tuner.datasets.find import WHOLE, read_stills
-from hearthwatch_tuner.datasets.model import DataError, Still, Stills
-from hearthwatch_tuner.training.clip_frames import extract_frames
-from hearthwatch_tuner.training.loop import Progress, Trainer, blend
-from hearthwatch_tuner.training.teacher import with_smoke_filled_in
-from hearthwatch_vision.bundles import Bundle, open_bundle, write_bundle
-from hearthwatch_vision.recipes import Recipe
-
-_LEAST_CLEAR_SHARE, _MOST_REPEATS = 0.03, 20
+from hearthwatch_core.errors import HearthwatchError
+from hearthwatch_nets.export import export_files
+from hearthwatch_tuner.datasets.model import Still, Stills
+from hearthwatch_tuner.datasets.names import hazards_among
+from hearthwatch_tuner.datasets.splits import examples_for, training_splits
+from hearthwatch_tuner.evaluation.measuring import record_validation
+from hearthwatch_tuner.plots import loss_plot
+from hearthwatch_tuner.training.classifiers import train_classifier
+from hearthwatch_tuner.training.detectors import Extras, boxed_stills, train_detector
+from hearthwatch_tuner.training.fitting import Watcher
+from hearthwatch_tuner.training.progress import Progress, silent
+from hearthwatch_vision.bundles import BOX_GRAPH, Bundle, add_files, open_bundle, write_bundle
+from hearthwatch_vision.recipes import ClassifierRecipe, DetectorRecipe, Recipe
 
 
 def train(
@@ -30,74 +28,58 @@ def train(
     clips: Sequence[Path] = (),
     clear: Sequence[Path] = (),
     start_from: str | None = None,
-    progress: Progress = lambda *_: None,
+    progress: Progress = silent,
 ) -> Bundle:
     """Trains on the `train` split of `data`, on frames of `clips`, and on hazard-free `clear`."""
+    stills, val = training_splits(recipe, data)
+    extras = Extras(clips, clear, open_bundle(start_from) if start_from else None)
+    losses: list[float] = []
+
+    def noted(step: int, steps: int, loss: float) -> None:
+        losses.append(loss)
+        progress(step, steps, loss)
+
     work = out / "unfinished"
     work.mkdir(parents=True, exist_ok=True)
-    parent = open_bundle(start_from) if start_from else None
-    stills = _gather(recipe, _training_split(data, parent), clips, clear, work)
-    torch.manual_seed(recipe.training.seed)
-    detector = _starting_point(recipe, stills.classes, parent)
-    trained = Trainer(detector, stills, recipe).run(work / "checkpoint.pt", progress)
-    if parent and recipe.training.parent_share:
-        blend(trained.cpu(), load_detector(parent), recipe.training.parent_share)
-    bundle = write_bundle(out, recipe, stills.classes, export_files(trained), parent)
+    watcher = Watcher(noted, checkpoint=work / "classifier.pt")
+    if isinstance(recipe, DetectorRecipe):
+        stills = boxed_stills(stills, recipe, data, extras.parent)
+        bundle = detector_bundle(recipe, stills, val, extras, out, watcher)
+    elif clips or clear or start_from:
+        raise HearthwatchError("--clips, --clear and --start-from are for detectors")
+    else:
+        bundle, val = _classifier(recipe, stills, val, out, watcher)
     shutil.rmtree(work)
-    return bundle
+    bundle = add_files(bundle, {"training.png": loss_plot(losses)})
+    return record_validation(bundle, val, data, extras.parent)
 
 
-def _training_split(data: Path, parent: Bundle | None) -> Stills:
-    stills = read_stills(data, "train", WHOLE)
-    boxed = {name for still in stills.items for name, _ in still.boxes}
-    if not boxed:
-        raise DataError(f"{data} has no boxes, and a detector needs some to learn from")
-    if parent is None:
-        return stills
-    classes = parent.manifest.classes
-    if unknown := boxed - set(classes):
-        raise DataError(f"{data} has classes that the model lacks: {', '.join(sorted(unknown))}")
-    if missing := set(classes) - boxed:
-        raise DataError(
-            f"{data} has no {' or '.join(sorted(missing))} box: the model would unlearn it"
-        )
-    return Stills(classes, stills.items)
+def _classifier(
+    recipe: ClassifierRecipe, stills: Stills, val: list[Still], out: Path, watcher: Watcher
+) -> tuple[Bundle, list[Still]]:
+    examples = examples_for(recipe, stills.items, val)
+    hazards = hazards_among(examples.classes, recipe.hazards, whole_pictures=True)
+    files = export_files(train_classifier(recipe, examples, watcher), side=recipe.side)
+    bundle = write_bundle(out, recipe, examples.classes, hazards, files)
+    return bundle, val or [example.still for example in examples.val]
 
 
-def _gather(
-    recipe: Recipe, stills: Stills, clips: Sequence[Path], clear: Sequence[Path], work: Path
-) -> Stills:
-    if recipe.training.teacher and "smoke" in stills.classes:
-        stills = with_smoke_filled_in(stills, recipe.training.teacher, work / "teacher.json")
-    items = [fixed for still in stills.items for fixed in _corrected(still, recipe, stills.classes)]
-    for path in clear:
-        more = read_stills(path, "train", WHOLE).items
-        if burning := next((still for still in more if still.shows & set(HAZARDS)), None):
-            raise DataError(f"{burning.path} is labelled with a hazard, so it is not clear")
-        # A handful of false alarms would otherwise drown among thousands of pictures.
-        repeats = max(
-            1, min(_MOST_REPEATS, int(_LEAST_CLEAR_SHARE * len(stills.items) / len(more)))
-        )
-        items += [replace(s, boxes=(), labelled=frozenset(stills.classes)) for s in more] * repeats
-    share = recipe.training.held_out_clip_share
-    kept = [clip for path in clips for clip in read_clips(path) if not is_held_out(clip, share)]
-    items += extract_frames(kept, stills.classes, work / "frames")
-    excluded = recipe.training.excluded_sources
-    return Stills(stills.classes, [still for still in items if still.source not in excluded])
-
-
-def _corrected(still: Still, recipe: Recipe, classes: tuple[str, ...]) -> list[Still]:
-    if still.path.stem in recipe.training.mislabelled_as_hazard:
-        # What fooled a labeller makes the hardest negative there is.
-        return [Still(still.path, labelled=frozenset(classes), source=still.source)] * 6
-    if still.source in recipe.training.loosely_boxed_sources and still.boxes:
-        return [Still(still.path, unboxed=still.shows, source=still.source)]
-    return [still]
-
-
-def _starting_point(recipe: Recipe, classes: tuple[str, ...], bundle: Bundle | None) -> Detector:
-    if bundle is None:
-        return Detector(recipe.network, len(classes), pretrained=True)
-    if bundle.manifest.recipe.network != recipe.network:
-        raise DataError(f"{bundle.folder} has another network than the recipe")
-    return load_detector(bundle)
+def detector_bundle(
+    recipe: DetectorRecipe,
+    stills: Stills,
+    val: list[Still],
+    extras: Extras,
+    out: Path,
+    watcher: Watcher,
+) -> Bundle:
+    files = {}
+    (out / "unfinished").mkdir(exist_ok=True)
+    if recipe.boxes:
+        examples = replace(examples_for(recipe, stills.items, val), classes=stills.classes)
+        classifier = train_classifier(recipe.boxes, examples, watcher, "boxes.")
+        files = export_files(classifier, BOX_GRAPH, recipe.boxes.side)
+    files |= export_files(
+        train_detector(recipe, stills, extras, out / "unfinished", watcher.progress)
+    )
+    hazards = hazards_among(stills.classes, recipe.hazards, whole_pictures=False)
+    return write_bundle(out, recipe, stills.classes, hazards, files, extras.parent)

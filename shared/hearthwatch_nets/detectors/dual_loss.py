@@ -1,4 +1,4 @@
-"""The detector's losses: consistent dual assignment for boxes, and presence."""
+"""YOLOv10's consistent dual assignment, and the loss on the presence map."""
 
 from typing import NamedTuple
 
@@ -7,25 +7,34 @@ from torch import Tensor
 from torch.nn import functional as F  # noqa: N812
 from torchvision.ops import generalized_box_iou_loss
 
-from hearthwatch_nets.detector import PRESENCE_STRIDE, Predictions, TrainingOutputs, cell_centres
+from hearthwatch_nets.detectors.base import (
+    Targets,
+    cell_centres,
+)
 
+PRESENCE_STRIDE = 16
 _ABSENT_LOGIT = -30.0
 _SURE = 0.98
 """The target for a hazard that is there. Short of 1, since some boxes are wrong."""
 
 
-class Targets(NamedTuple):
+class Predictions(NamedTuple):
     boxes: Tensor
-    """Batch x slots x 4, in pixels."""
-    classes: Tensor
-    """Batch x slots; -1 marks an empty slot."""
-    labelled: Tensor
-    """Batch x classes: whether every instance of the class has a box."""
-    unboxed: Tensor
-    """Batch x classes: at least one of the marked classes is visible, with no box to say where."""
+    """Batch x cells x 4, corners in pixels."""
+    logits: Tensor
+    """Batch x cells x classes."""
 
 
-def detector_loss(outputs: TrainingOutputs, targets: Targets) -> Tensor:
+class TrainingOutputs(NamedTuple):
+    one_to_many: Predictions
+    one_to_one: Predictions
+    presence: Tensor
+    """Logits, batch x classes x rows x columns."""
+    centres: Tensor
+    """Cells x 2, in pixels."""
+
+
+def dual_loss(outputs: TrainingOutputs, targets: Targets) -> Tensor:
     many = _box_loss(outputs.one_to_many, outputs.centres, targets, cells_per_box=10)
     one = _box_loss(outputs.one_to_one, outputs.centres, targets, cells_per_box=1)
     return many + one + 4 * _presence_loss(outputs.presence, targets)

@@ -1,5 +1,9 @@
-# The default detector. Every setting not named here has the default in recipes.py.
+# The default detector. Every setting not named here has its default.
 name: fire-smoke
+search:
+  training.learning_rate: {low: 0.0003, high: 0.006, log: true}
+  training.backbone_rate_share: {low: 0.05, high: 1.0, log: true}
+  training.paste_share: {low: 0.0, high: 0.5}
 training:
   teacher: vit_small_patch14_dinov2.lvd142m
   excluded_sources: [homeobjects]  # AGPL-licensed: it may train no shipped weight.

@@ -1,27 +1,33 @@
-"""Recipes: typed descriptions of a model and of how it is trained."""
+"""Detectors, which find boxes."""
 
-from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field
 
-from hearthwatch_core.errors import HearthwatchError
-
-BUILT_IN = Path(__file__).parent / "recipe_files"
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+from hearthwatch_vision.recipes.classifiers import Classifier
+from hearthwatch_vision.recipes.common import Common, Filter, Section
 
 
 class Network(Section):
     backbone: str = "mobilenetv3_large_100.ra_in1k"
     """A timm model name, with its weights' tag."""
+    head: Literal["yolov10", "yolov5"] = "yolov10"
     width: int = Field(64, ge=8, le=512)
     """Channels in the neck and heads."""
     input_pixels: int = Field(448 * 256, ge=64 * 64, le=2048 * 2048)
     """Pictures are scaled to about this area, keeping their shape."""
+
+
+class Segmentation(Section):
+    """A pixel is flame if its colours have these ratios, or it is bright, or dim and warm."""
+
+    red_to_blue: float = 1.6
+    red_to_green: float = 1.05
+    blue_to_green: float = 0.1
+    bright_red: float = 230
+    dark_warmth: float = 45
+    smoke_spread: float = 20
+    """A pixel is smoke if it is neither black nor white, and its colours differ less than this."""
 
 
 class Training(Section):
@@ -39,10 +45,20 @@ class Training(Section):
     """The share of clear pictures that get a flame or smoke pasted in."""
     degrade: bool = True
     """Vary exposure, colour, sharpness, noise and compression, for every class alike."""
+    grey_share: float = Field(0.13, ge=0, le=1)
+    """The share of degraded pictures that lose their colour, as in night vision."""
+    mosaic_share: float = Field(0.0, ge=0, le=1)
+    """The share of crops that are put together from four pictures."""
+    segmented_copies: Segmentation | None = None
+    """Copies of the stills, black but for their flames or their smoke, join the originals."""
+    bootstrap: bool = False
+    """Each epoch draws its stills with replacement."""
     parent_share: float = Field(0.0, ge=0, lt=1)
     """After fine-tuning, the weights move this share of the way back, to forget less."""
     teacher: str | None = None
-    """A timm vision transformer that labels smoke in pictures that have no smoke labels."""
+    """A timm vision transformer that fills in classes that some pictures have no labels for."""
+    imitation: float = Field(0.0, ge=0)
+    """The weight of a loss that makes the backbone's features follow the teacher's."""
     held_out_clip_share: float = Field(0.0, ge=0, lt=1)
     """The share of clip scenes kept out of training, for calibration."""
     excluded_sources: tuple[str, ...] = ()
@@ -53,33 +69,22 @@ class Training(Section):
     seed: int = 0
 
 
-class Recipe(Section):
-    name: str = Field(pattern=r"^[\w.-]+$")
+class DetectorRecipe(Common):
     kind: Literal["detector"] = "detector"
+    preprocess: tuple[Filter, ...] = ()
     network: Network = Network()
     training: Training = Training()
+    boxes: Classifier | None = None
+    """Looks again at each box, and may give it another class."""
+
+    @property
+    def input_pixels(self) -> int:
+        return self.network.input_pixels
 
 
-def load_recipe(name_or_file: str, overrides: list[str] | None = None) -> Recipe:
-    """Loads a built-in recipe or a YAML file. Overrides read `section.key=value`."""
-    built_in = {path.stem: path for path in BUILT_IN.glob("*.yaml")}
-    path = built_in.get(name_or_file, Path(name_or_file))
-    if not path.is_file():
-        names = ", ".join(sorted(built_in))
-        raise HearthwatchError(f"no recipe {name_or_file!r}: give a YAML file or one of {names}")
-    try:
-        values = Recipe.model_validate(yaml.safe_load(path.read_bytes())).model_dump()
-        for override in overrides or []:
-            _apply(values, override)
-        return Recipe.model_validate(values)
-    except (yaml.YAMLError, ValidationError) as error:
-        raise HearthwatchError(f"recipe {name_or_file}: {error}") from error
+class HubRecipe(Common):
+    """A COCO detector from the Hugging Face hub, used as it is."""
 
-
-def _apply(values: dict[str, Any], override: str) -> None:
-    key, equals, text = override.partition("=")
-    section, _, name = key.strip().rpartition(".")
-    target = values.get(section) if section else values
-    if not equals or not isinstance(target, dict):
-        raise HearthwatchError(f"{override!r} should look like training.epochs=10")
-    target[name] = yaml.safe_load(text)
+    kind: Literal["hub"] = "hub"
+    repository: str
+    input_pixels: int = 640 * 480

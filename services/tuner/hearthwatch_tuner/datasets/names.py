@@ -1,0 +1,82 @@
+"""What classes are called, and which of them are hazards."""
+
+import re
+from collections.abc import Collection, Mapping
+
+from hearthwatch_core.errors import HearthwatchError
+from hearthwatch_core.hazards import HAZARDS
+
+CLEAR = "none"
+_CLEAR = {CLEAR, "normal", "neutral", "clear", "negative", "background", "default", "quiet", "safe"}
+_SPELLINGS = {"flame": "fire", "flames": "fire", "fires": "fire", "wildfire": "fire"}
+_BURNING_THINGS = {"building", "house", "vehicle", "car"}
+_LOOK_ALIKES = set(
+    "lamp light lights sun sunshine sunlight sunset reflect reflection cloud fog steam".split()
+)
+
+
+class DataError(HearthwatchError):
+    """A data set that cannot be used as it is."""
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"[\s_-]+", "_", text.strip().lower())
+
+
+def class_name(text: str) -> str:
+    """One spelling for a box's class, whatever its letter case and spacing."""
+    return _SPELLINGS.get(_plain(text), _plain(text))
+
+
+def label_name(text: str) -> str:
+    """One spelling for a whole picture's class. `Normal Images 2` is `normal`."""
+    return re.sub(r"_(images?|pictures?)(_?\d+)?$", "", _plain(text))
+
+
+def is_clear(name: str) -> bool:
+    negated = re.search(r"(^|_)(no|non|not|without)_?(fire|smoke|flame|wildfire|burning)", name)
+    return name in _CLEAR or bool(negated and not _hazard_in(name[: negated.start()]))
+
+
+def same_class(name: str) -> str:
+    """For comparing classes from different data sets."""
+    return CLEAR if is_clear(name) else name
+
+
+def _hazard_in(name: str) -> str | None:
+    """`forest_fire` is fire. `fire_extinguisher` and `smoke_detector` are not hazards."""
+    if re.search(r"(fires?|flames?|blaze)$|(^|_)burning($|_)", name):
+        return "fire"
+    return "smoke" if re.search(r"(smoke|smoke_only)$", name) else None
+
+
+def classes_in_label(label: str) -> frozenset[str]:
+    """The classes in a label such as `Fire`, `fire+smoke` or `no_fire` (which has none)."""
+    name = label_name(label)
+    if is_clear(name):
+        return frozenset()
+    parts = re.split(r"_?[+&/,;]_?|_and_|(?<=fire)_(?=smoke)|_(?=(?:no|without)_)", name)
+    return frozenset(_hazard_in(part) or part for part in parts if part and not is_clear(part))
+
+
+def hazard_of(name: str) -> str | None:
+    """The gravest hazard that a class's name speaks of."""
+    return next((hazard for hazard in HAZARDS if hazard in classes_in_label(name)), None)
+
+
+def hazards_among(
+    classes: Collection[str], stated: Mapping[str, str], *, whole_pictures: bool
+) -> dict[str, str]:
+    """Which classes stand for fire or smoke. `stated` is what the recipe says of them."""
+    known = {name: stated.get(name) or hazard_of(name) for name in classes}
+    if whole_pictures and any(map(is_clear, classes)):
+        # Beside a class for "nothing burns", any other is a kind of fire or a look-alike.
+        rest = [n for n in classes if not known[n] and not is_clear(n) and n not in _LOOK_ALIKES]
+        unsure = [name for name in rest if name not in _BURNING_THINGS]
+        if unsure and {"fire", "flame"} & set(classes):
+            raise DataError(
+                f"is the class {unsure[0]!r} a hazard? Say so with --set hazards.{unsure[0]}=fire,"
+                " =smoke or =none"
+            )
+        known |= dict.fromkeys(rest, "fire")
+    return {name: hazard for name, hazard in known.items() if hazard and hazard != CLEAR}

@@ -1,0 +1,43 @@
+"""Moves a job on. Any process may do it at any time, since it works on the locked row."""
+
+from pydantic import TypeAdapter
+
+from hearthwatch_core import tuning
+from hearthwatch_core.context import Context
+from hearthwatch_core.tables import Trial, TuningJob
+from hearthwatch_tuner.tuning.studies import GENERATION, next_generation
+from hearthwatch_vision.recipes.searching import Subject
+
+
+def subject_of(job: TuningJob) -> Subject:
+    subject: Subject = TypeAdapter(Subject).validate_python(job.subject)
+    return subject
+
+
+def advance(context: Context, job_id: str, *, parallel: bool) -> None:
+    """Queues again what a dead worker left, and adds trials once those so far have finished."""
+    with context.database.writing() as session:
+        job = session.get_one(TuningJob, job_id, with_for_update=True)
+        if job.status not in tuning.UNFINISHED:
+            return
+        job.status = "running"
+        tuning.requeue_expired(session, job)
+        past = list(job.rows)
+        if any(trial.status in tuning.UNFINISHED for trial in past):
+            return
+        best = tuning.progress(job).best_settings
+        if len(past) > job.trials or (best is None and len(past) >= min(job.trials, GENERATION)):
+            tuning.end(session, job, "failed", past[-1].message)
+            return
+    # Outside the transaction: a sampler may think for a while, and alerts share this database.
+    more = [best or {}]
+    if len(past) < job.trials:
+        subject = subject_of(job)
+        more = next_generation(
+            subject, job.algorithm, job.seed, job.trials, past, parallel=parallel
+        )
+    with context.database.writing() as session:
+        job = session.get_one(TuningJob, job_id, with_for_update=True)
+        if job.status in tuning.UNFINISHED and len(job.rows) == len(past):
+            for number, settings in enumerate(more, len(past)):
+                session.add(Trial(job_id=job_id, number=number, settings=settings))

@@ -1,0 +1,141 @@
+"""One trial: the function that Celery, `serve`'s child process and the `tune` command all call."""
+
+import math
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import optuna
+import structlog
+
+from hearthwatch_core import registry, tuning
+from hearthwatch_core.context import Context
+from hearthwatch_core.errors import HearthwatchError
+from hearthwatch_core.loops import surviving
+from hearthwatch_core.tables import Trial, TuningJob
+from hearthwatch_tuner.datasets.find import read_optional_split
+from hearthwatch_tuner.evaluation.measuring import measure
+from hearthwatch_tuner.training.fitting import Watcher
+from hearthwatch_tuner.tuning import reports
+from hearthwatch_tuner.tuning.coordinator import subject_of
+from hearthwatch_tuner.tuning.objectives import (
+    ClassifierObjective,
+    DetectorObjective,
+    recipe_objective,
+)
+from hearthwatch_tuner.tuning.rules import RuleObjective
+from hearthwatch_tuner.tuning.studies import Curve
+from hearthwatch_vision.bundles import add_files
+from hearthwatch_vision.recipes.searching import RuleSearch
+from hearthwatch_vision.stored import register, stored_bundle
+
+log = structlog.get_logger()
+
+Objective = ClassifierObjective | DetectorObjective | RuleObjective
+
+
+class _UnwantedError(Exception):
+    """The job was cancelled, or another worker has the trial."""
+
+
+class Worker:
+    """Keeps the latest job's data and features in memory, for its next trial."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._kept: tuple[str, Objective] | None = None
+
+    def run_trial(self, trial_id: str) -> None:
+        """Does nothing if the trial is finished or running elsewhere."""
+        with self._context.database.writing() as session:
+            trial = tuning.claim(session, trial_id)
+            if trial is None:
+                return
+            job, past = trial.job, tuning.searched(trial.job)
+        try:
+            with self._holding(trial) as watcher:
+                if trial.number < job.trials:
+                    self._write(trial, **self._score(job, trial, past, watcher))
+                else:
+                    self._conclude(job, trial, watcher)
+        except _UnwantedError:
+            pass
+        except HearthwatchError as error:
+            self._write(trial, status="failed", message=str(error))
+        except Exception as error:  # Whatever went wrong, it is no score.
+            log.exception("trial failed", job_id=job.id, number=trial.number)
+            self._write(trial, status="failed", message=f"it crashed with {type(error).__name__}")
+        except BaseException:  # A shutdown is not the trial's fault.
+            self._write(trial, status="queued", claimed_until=0.0, tries=trial.tries - 1)
+            raise
+
+    def _write(self, trial: Trial, **values: Any) -> bool:
+        with self._context.database.writing() as session:
+            return tuning.write(session, trial, **values)
+
+    @contextmanager
+    def _holding(self, trial: Trial) -> Iterator[Watcher]:
+        ended, lost = threading.Event(), threading.Event()
+
+        def renew() -> None:
+            while not ended.wait(tuning.CLAIM_S / 6):
+                with surviving("renewing a claim", job_id=trial.job_id):
+                    until = time.time() + tuning.CLAIM_S
+                    if not self._write(trial, status="running", claimed_until=until):
+                        lost.set()
+
+        def check(*_: object) -> None:
+            if lost.is_set():
+                raise _UnwantedError
+
+        thread = threading.Thread(target=renew, daemon=True)
+        thread.start()
+        try:
+            yield Watcher(check)
+        finally:
+            ended.set()
+            thread.join()
+
+    def _objective(self, job: TuningJob) -> Objective:
+        if self._kept is None or self._kept[0] != job.id:
+            subject, data = subject_of(job), Path(job.data)
+            if isinstance(subject, RuleSearch):
+                with self._context.database.reading() as session:
+                    model = registry.find_model(session, subject.model)
+                bundle = stored_bundle(self._context.storage, model)
+                self._kept = job.id, RuleObjective(subject, data, bundle)
+            else:
+                self._kept = job.id, recipe_objective(subject, data)
+        return self._kept[1]
+
+    def _score(
+        self, job: TuningJob, trial: Trial, past: list[Trial], watcher: Watcher
+    ) -> dict[str, Any]:
+        curve, status = Curve(subject_of(job), past), "done"
+        try:
+            error = self._objective(job).error(trial.settings, Watcher(watcher.progress, curve))
+        except optuna.TrialPruned:
+            error, status = curve.errors[-1], "pruned"
+        if not math.isfinite(error):
+            raise HearthwatchError("its training diverged")
+        return {"status": status, "error": error, "curve": curve.errors}
+
+    def _conclude(self, job: TuningJob, trial: Trial, watcher: Watcher) -> None:
+        with TemporaryDirectory() as folder:
+            bundle = self._objective(job).build(trial.settings, Path(folder), watcher)
+            bundle = add_files(bundle, reports.plots(job))
+            test = read_optional_split(Path(job.data), "test", bundle.manifest.recipe.data.sources)
+            figures = measure(bundle, test, (job.data, "test")).figures if test else None
+            watcher.progress(0, 0, 0)
+            model = register(
+                self._context, bundle, f"{bundle.manifest.recipe.name}-{job.algorithm}"
+            )
+        with self._context.database.writing() as session:
+            job = session.get_one(TuningJob, job.id, with_for_update=True)
+            if tuning.write(session, trial, status="done"):
+                job.model_id, job.test_figures = model.id, figures
+                tuning.end(session, job, "done")

@@ -1,0 +1,1 @@
+"""Classifiers, put together from the parts that a recipe names."""

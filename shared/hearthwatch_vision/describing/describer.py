@@ -1,0 +1,113 @@
+"""Finds what is in a picture, with the fire detector, the room detector and perhaps a hub's."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageFilter
+
+from hearthwatch_core.cache import cache_folder
+from hearthwatch_core.errors import HearthwatchError
+from hearthwatch_core.hazards import HAZARDS
+from hearthwatch_core.zones import Expectations
+from hearthwatch_media.frames import ImageFrame, fit_within
+from hearthwatch_vision.bundles import DEFAULT_MODEL, MANIFEST, ROOMS_MODEL, open_bundle
+from hearthwatch_vision.describing.speech import Description, Thing, Trouble, answer, overview
+from hearthwatch_vision.describing.things import asked_for, clock, is_near
+from hearthwatch_vision.detections import Detection, distinct
+from hearthwatch_vision.runtime import Detector
+from hearthwatch_vision.scan import Scan
+
+MAX_QUESTION = 300
+_MAYBE = 0.7
+"""The share of its threshold from which a thing may be there."""
+_DARKEST, _LEAST_SHARPNESS = 45, 0.13
+_GENERAL = {"describe", "around", "what is here", "what is there", "what do you see", "in front"}
+
+
+@dataclass(frozen=True)
+class Viewpoint:
+    """A fixed camera's."""
+
+    room: str
+    expectations: Expectations
+
+
+def hub_folder() -> Path:
+    return cache_folder("hub-detector")
+
+
+def trouble_in(frame: ImageFrame) -> Trouble | None:
+    """Blur leaves the strongest edges hardly stronger than they are once blurred again."""
+    grey = Image.fromarray(frame.grey(fit_within(frame.size, 320)))
+    if np.percentile(np.asarray(grey), 95) < _DARKEST:
+        return Trouble.DARK
+    levels, softer = (
+        np.asarray(each, np.float32) for each in (grey, grey.filter(ImageFilter.BoxBlur(2)))
+    )
+    losses = []
+    for axis in (0, 1):  # Shake blurs one way only.
+        sharp, soft = (np.percentile(abs(np.diff(x, axis=axis)), 99.5) for x in (levels, softer))
+        losses.append(1 - (soft + 1) / (sharp + 1))
+    return Trouble.BLURRED if min(losses) < _LEAST_SHARPNESS else None
+
+
+class Describer:
+    def __init__(self, fire_model: str, hub: Path | None) -> None:
+        self._fire = Detector(open_bundle(fire_model))
+        self._finders = [Detector(open_bundle(name)) for name in (ROOMS_MODEL, hub) if name]
+
+    def describe(
+        self, image: Image.Image, question: str | None = None, camera: Viewpoint | None = None
+    ) -> Description:
+        if question and len(question) > MAX_QUESTION:
+            raise HearthwatchError(f"the question is over the limit of {MAX_QUESTION} characters")
+        frame, room = ImageFrame(image), camera.room if camera else None
+        things = [self._placed(row, sure, frame, camera) for row, sure in self._find(frame)]
+        if camera:  # The fire on a television, which the camera's alarm ignores too.
+            things = [
+                t
+                for t in things
+                if t.label not in HAZARDS or not camera.expectations.ignores(t.box)
+            ]
+        known = {name for each in (self._fire, *self._finders) for name in each.manifest.reported}
+        label = asked_for(question or "", known)
+        text = (question or "").strip().casefold().replace("'s", " is")
+        if label is None and (not text or any(words in text for words in _GENERAL)):
+            return overview(things, trouble_in(frame), room)
+        return answer(things, label if label in known else None, trouble_in(frame), room)
+
+    def _find(self, frame: ImageFrame) -> list[tuple[Detection, bool]]:
+        """Each thing, and whether it is sure. Of two models that know a class, ours speaks."""
+        found, spoken_for = [], set[str]()
+        for detector in (self._fire, *self._finders):
+            manifest = detector.manifest
+            names = set(manifest.rules if detector is self._fire else manifest.classes) - spoken_for
+            rows = [row for row in Scan(detector, "").still(frame) if row.label in names]
+            for row in distinct(r for r in rows if r.score >= _MAYBE * manifest.threshold(r.label)):
+                found.append((row, row.score >= manifest.threshold(row.label)))
+            spoken_for |= names
+        return found
+
+    def _placed(
+        self, row: Detection, sure: bool, frame: ImageFrame, camera: Viewpoint | None
+    ) -> Thing:
+        x0, y0, x1, y1 = (round(side, 4) for side in row.box)
+        return Thing(
+            label=row.label,
+            confidence=round(row.score, 4),
+            box=(x0, y0, x1, y1),
+            clock=None if camera else clock(row.box, frame.size),
+            near=None if camera else is_near(row.label, row.box, frame.size),
+            zone=camera.expectations.place_of(row.box) if camera else None,
+            sure=sure,
+        )
+
+
+def describer(fire_model: str = DEFAULT_MODEL) -> Describer:
+    """Loaded once, and again when a hub detector has been installed or removed."""
+    return _loaded(fire_model, hub_folder() if (hub_folder() / MANIFEST).is_file() else None)
+
+
+_loaded = lru_cache(maxsize=1)(Describer)

@@ -1,0 +1,235 @@
+import os
+import signal
+import time
+
+import pytest
+from sqlalchemy import select
+from typer.testing import CliRunner
+
+import hearthwatch
+from hearthwatch.cli import app
+from hearthwatch_core import extras, tuning
+from hearthwatch_core.loops import running
+from hearthwatch_core.tables import Trial, TuningJob
+from hearthwatch_tuner.service import Tuner
+from hearthwatch_tuner.training.fitting import Watcher
+from hearthwatch_tuner.tuning import objectives, trials
+from hearthwatch_tuner.tuning.coordinator import advance
+from hearthwatch_tuner.tuning.local import work_through
+from hearthwatch_tuner.tuning.trials import Worker
+from hearthwatch_vision.recipes.loading import load_recipe
+from hearthwatch_vision.tuning_jobs import Order, queue
+from support.classes import TINY_ELM, write_class_folders
+from support.home import Household
+from support.servers import RedisServer, wait_for
+
+SLOWER = [
+    *TINY_ELM,
+    "head={type: bilstm, units: 8}",
+    "training.epochs=25",
+    "training.batch_size=4",
+    "search={training.learning_rate: {low: 0.0000001, high: 0.01, log: true}}",
+]
+
+
+@pytest.fixture(scope="module")
+def datasets(tmp_path_factory):
+    root = tmp_path_factory.mktemp("datasets")
+    write_class_folders(root / "set/train")
+    write_class_folders(root / "set/test", count=3)
+    return root
+
+
+def order(datasets, overrides=TINY_ELM, **values):
+    return Order(recipe="forest-elm", data=str(datasets / "set"), overrides=overrides, **values)
+
+
+def rows(context):
+    with context.database.reading() as session:
+        return session.scalars(select(Trial).order_by(Trial.number)).all()
+
+
+def test_the_command_leaves_a_bundle_in_the_registry_and_a_report(datasets, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "nice", lambda _: 0)
+    arguments = ["--data", str(datasets / "set"), "--algorithm", "OGSO", "--trials", "10"]
+    settings = [f"--set={setting}" for setting in TINY_ELM]
+    done = CliRunner().invoke(app, ["tune", "forest-elm", *arguments, *settings, "--out", "best"])
+    assert done.exit_code == 0, done.exception
+    assert "Test: Accuracy" in done.stdout
+    assert (tmp_path / "tuning.html").read_text().count("data:image/png") == 3
+    assert "forest-elm-ogso" in CliRunner().invoke(app, ["models", "list"]).stdout
+    assert hearthwatch.scan(datasets / "set/train/Fire/0.jpg", model="best")[0].incidents
+
+
+def test_rest_queues_reports_and_cancels(datasets, make_context, make_client, database_url):
+    context = make_context(datasets=datasets, database_url=database_url)
+    client = make_client(context)
+    body = {"recipe": "forest-elm", "data": "set", "trials": 3, "overrides": TINY_ELM}
+    first, second = (client.post("/tuning-jobs", json=body | {"seed": n}).json() for n in (0, 1))
+    advance(context, second["id"], parallel=True)
+    assert client.post(f"/tuning-jobs/{second['id']}/cancel").json()["status"] == "cancelled"
+    assert work_through(context, second["id"]).status == "cancelled"
+    work_through(context, first["id"])
+    job = client.get(f"/tuning-jobs/{first['id']}").json()
+    assert (job["status"], job["finished_trials"]) == ("done", 3)
+    assert client.get(f"http://127.0.0.1{job['plot_urls']['Importance']}").content[1:4] == b"PNG"
+    assert "head.penalty" in client.get(f"/tuning-jobs/{job['id']}/report").text
+    assert client.post(f"/tuning-jobs/{job['id']}/cancel").status_code == 409
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"data": "../elsewhere"}, "within"),
+        ({"recipe": "/etc/hostname"}, "within"),
+        ({"data": "missing"}, "there is no"),
+        ({"overrides": ["search={head.colour: [1]}"]}, "no setting"),
+        ({"overrides": ["search={head.units: {low: 0, high: 5}}"]}, "head.elm.units"),
+    ],
+)
+def test_a_bad_order_is_refused_at_once(datasets, make_context, make_client, changes, cause):
+    body = {"recipe": "forest-elm", "data": "set"} | changes
+    response = make_client(make_context(datasets=datasets)).post("/tuning-jobs", json=body)
+    assert response.status_code == 422
+    assert cause in response.json()["detail"]
+
+
+def test_without_the_extra_the_install_command_is_given(make_context, make_client, monkeypatch):
+    monkeypatch.setattr(extras, "find_spec", lambda _: None)
+    response = make_client(make_context()).post(
+        "/tuning-jobs", json={"recipe": "objects", "data": "a"}
+    )
+    assert "pip install '.[train]'" in response.json()["detail"]
+
+
+def test_a_crash_is_no_score_and_the_test_split_is_read_once(datasets, make_context, monkeypatch):
+    context, fit, read, reads = make_context(), objectives.fit_top, trials.read_optional_split, []
+    crashes = iter([False, True, False, False])
+    monkeypatch.setattr(objectives, "fit_top", lambda *a: 1 / 0 if next(crashes) else fit(*a))
+    monkeypatch.setattr(
+        trials, "read_optional_split", lambda *a: reads.append(rows(context)) or read(*a)
+    )
+    job = work_through(context, queue(context, order(datasets, trials=4)).id)
+    assert (job.status, tuning.progress(job).failed_trials) == ("done", 1)
+    assert [trial.error is None for trial in job.rows[:4]] == [False, True, False, False]
+    assert [[trial.status for trial in seen] for seen in reads] == [
+        ["done", "failed", "done", "done", "running"]
+    ]
+
+
+def test_data_that_cannot_be_used_fails_the_job_with_the_cause(make_context, tmp_path):
+    context = make_context()
+    write_class_folders(tmp_path / "set", ("fire",), 3)
+    job = work_through(context, queue(context, order(tmp_path, trials=500)).id)
+    assert (job.status, len(job.rows)) == ("failed", 8)
+    assert "two classes" in job.error
+
+
+@pytest.mark.parametrize("algorithm", ["sho", "pio", "tpe"])
+def test_an_interrupted_job_tries_the_same_settings(
+    datasets, make_context, tmp_path, algorithm, monkeypatch
+):
+    def error(self, settings, watcher):
+        if stop and not stop.pop(0):
+            raise KeyboardInterrupt
+        return abs(settings["head.units"] - 77) / 300
+
+    monkeypatch.setattr(objectives.ClassifierObjective, "error", error)
+    monkeypatch.setattr(Worker, "_conclude", lambda *_: 1 / 0)
+    wanted, tried = order(datasets, trials=20, algorithm=algorithm), []
+    for stop in ([], [True] * 10 + [False]):
+        context = make_context(data=tmp_path / str(len(stop)))
+        job_id = queue(context, wanted).id
+        if stop:
+            with pytest.raises(KeyboardInterrupt):
+                work_through(context, job_id)
+            assert queue(context, wanted).id == job_id
+        tried.append([(t.settings, t.tries) for t in work_through(context, job_id).rows])
+    assert tried[0] == tried[1]
+    assert tried[0][0] == ({"head.penalty": 1.0, "head.units": 200}, 1)
+
+
+def test_a_worker_that_lost_its_claim_cannot_write(context, datasets):
+    job_id = queue(context, order(datasets, trials=1)).id
+    claims = []
+    for _ in range(tuning.MOST_TRIES):
+        advance(context, job_id, parallel=True)
+        with context.database.writing() as session:
+            claims.append(tuning.claim(session, rows(context)[0].id))
+            assert tuning.claim(session, claims[-1].id) is None
+            claims[-1].claimed_until = 1
+    with context.database.writing() as session:
+        assert [tuning.write(session, claim, curve=[]) for claim in claims] == [False, False, True]
+    advance(context, job_id, parallel=True)
+    assert Household(context).all(TuningJob)[0].status == "failed"
+
+
+def test_the_confirmation_rule_is_tuned_on_clips(make_context, tmp_path, fire_clip, quiet_clip):
+    (tmp_path / "clips.csv").write_text(f"path,label,onset\n{fire_clip},fire,2\n{quiet_clip},none,")
+    context = make_context()
+    wanted = Order(
+        recipe="confirmation",
+        data=str(tmp_path / "clips.csv"),
+        trials=4,
+        overrides=["rules.fire.seconds=3"],
+    )
+    job = work_through(context, queue(context, wanted).id)
+    best = tuning.progress(job)
+    assert best.best_error < job.rows[0].error
+    with context.database.reading() as session:
+        rules = session.get(TuningJob, job.id).model.manifest["rules"]
+    assert rules["fire"]["seconds"] == best.best_settings["rules.fire.seconds"] < 3
+
+
+def test_a_detector_is_tuned_on_scenes_that_it_does_not_train_on(tmp_path):
+    data = write_class_folders(tmp_path, count=8)
+    for file in data.rglob("*.jpg"):
+        file.with_suffix(".txt").write_text(
+            "0 0.6 0.6 0.2 0.4" if file.parent.name == "Fire" else ""
+        )
+    (data / "classes.txt").write_text("fire")
+    recipe = load_recipe("flame-yolov5", ["training.epochs=1", "training.crop=64"])
+    error = objectives.recipe_objective(recipe, data).error({"training.mosaic_share": 1}, Watcher())
+    assert 0.5 < error <= 1
+
+
+def child_of(tuner):
+    return wait_for(lambda: tuner._child)
+
+
+def test_serve_runs_jobs_in_a_child_that_gives_way(datasets, make_context):
+    context = make_context()
+    tuner, job = Tuner(context), queue(context, order(datasets, trials=2))
+    with running(tuner.loops(), context.pulses):
+        wait_for(lambda: os.getpriority(os.PRIO_PROCESS, child_of(tuner).pid) == 19)
+        wait_for(lambda: Household(context).get(job).status == "done", 180)
+    assert context.metrics.get_sample_value("hearthwatch_tuning_jobs", {"status": "done"}) == 1
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_a_job_outlives_a_killed_celery_worker(datasets, make_context, database_url, tmp_path):
+    with RedisServer(tmp_path) as redis:
+        context = make_context(database_url=database_url, redis_url=redis.url)
+        tuner, job = Tuner(context), queue(context, order(datasets, SLOWER, trials=10))
+        with running(tuner.loops(), context.pulses):
+
+            def stopped_in_a_trial():
+                if not any(trial.status == "done" for trial in rows(context)):
+                    return None
+                child_of(tuner).send_signal(signal.SIGSTOP)
+                time.sleep(0.2)  # For a commit that was on its way.
+                if any(trial.status == "running" for trial in rows(context)):
+                    return rows(context)
+                return child_of(tuner).send_signal(signal.SIGCONT)
+
+            before = wait_for(stopped_in_a_trial, 180)
+            child_of(tuner).kill()
+            wait_for(lambda: Household(context).get(job).status not in tuning.UNFINISHED, 240)
+    after = rows(context)
+    assert Household(context).get(job).status == "done"
+    assert {trial.status for trial in after} == {"done", "pruned"}
+    assert len(after) == 11
+    for old, new in zip(before, after, strict=False):
+        assert new.tries == (2 if old.status == "running" else 1)
+        assert old.error in (None, new.error)
