@@ -4,18 +4,18 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
 
 from hearthwatch_core.outbox import covers
-from hearthwatch_core.tables import Camera, Contact, Home, Role
+from hearthwatch_core.tables import Camera, Channel, Contact, Home, Role
 from hearthwatch_core.text import room_key
+
+
+def is_working(channel: Channel) -> bool:
+    return not channel.disabled and not channel.last_error
 
 
 def warnings(session: Session, home_id: str) -> list[str]:
     query = select(Contact).filter_by(home_id=home_id).options(selectinload(Contact.channels))
     contacts = list(session.scalars(query))
-    working = [
-        contact
-        for contact in contacts
-        if any(not channel.disabled and not channel.last_error for channel in contact.channels)
-    ]
+    working = [contact for contact in contacts if any(map(is_working, contact.channels))]
     if not working:
         return ["This home has no working contact: an alarm would reach nobody."]
     cameras = list(session.scalars(select(Camera).filter_by(home_id=home_id, enabled=True)))

@@ -6,6 +6,7 @@ from hearthwatch_core.tables import Key, ScanJob
 from support.home import WEBHOOK, Household
 
 CAMERA = {"name": "Hob", "url": "rtsp://127.0.0.1:9/stream"}
+BODIES = {"channels": WEBHOOK, "consent": {"allowed": True}, "heard": {"channel_id": "x"}}
 
 
 def operations(client):
@@ -56,7 +57,7 @@ def test_a_homes_key_can_neither_see_nor_touch_another_home(home, client, neighb
     }
     for method, path in operations(client):
         if "{" in path:
-            body = {"channels": WEBHOOK, "consent": {"allowed": True}}.get(path.split("/")[-1], {})
+            body = BODIES.get(path.split("/")[-1], {})
             response = client.request(method, path.format(**values), headers=neighbour, json=body)
             assert response.status_code in (403, 404), (method, path)
         elif method == "get" and path != "/live":

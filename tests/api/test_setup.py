@@ -10,8 +10,9 @@ from hearthwatch_api.cameras.makes import MAKES
 from hearthwatch_api.cameras.urls import parse
 from hearthwatch_core.answers import Answer
 from hearthwatch_core.tables import Incident, ServerValue
+from support.browsing import paired
 from support.footage import Publisher
-from support.home import WEBHOOK
+from support.home import WEBHOOK, Household
 from support.servers import free_port
 
 PUSH = {"type": "push", "url": "json://127.0.0.1:9"}
@@ -42,7 +43,9 @@ def test_the_connection_test_names_the_real_cause(plain, rtsp, quiet_clip):
         picture = base64.b64decode(found["picture"].partition(",")[2])
         assert Image.open(io.BytesIO(picture)).size == (640, 360)
         camera = plain.post("/cameras", json={"name": "Hob", "url": locked, **login}).json()
-        assert plain.post(f"/cameras/{camera['id']}/test").json()["cause"] is None
+        stored = f"/cameras/{camera['id']}/test"
+        assert plain.post(stored, json={"password": "hunter2"}).json()["cause"] == "wrong_password"
+        assert plain.post(stored).json()["cause"] is None
 
 
 def test_the_connection_test_tells_a_web_page_from_an_absent_device(plain, receiver, monkeypatch):
@@ -102,18 +105,31 @@ def test_set_up_is_complete_only_when_a_drill_has_reached_what_can_wake_the_resi
     assert left() == ["home", "cameras", "people", "heartbeat", "drill"]
     home.change(address="1 Example Road")
     home.add(ServerValue(name="heartbeat_url", value="http://127.0.0.1:9/"))
-    camera = home.camera(started_at=0, analysed_at=time.time() + 600)
+    home.camera(started_at=0, analysed_at=time.time() + 600)
     resident, _ = home.contact("resident", WEBHOOK), home.contact("family")
     client.post("/drills")
     home.deliver()
     home.answer(home.all(Incident)[0], Answer.ACKNOWLEDGE, resident)
     assert left() == ["people", "drill"]
     channel = client.post(f"/contacts/{resident.id}/channels", json=PUSH).json()
-    home.sight(camera)
+    drill = client.post("/drills").json()
+    heard = {"url": f"/drills/{drill['id']}/heard", "json": {"channel_id": channel["id"]}}
+    assert client.post(**heard).status_code == 409
     home.deliver()
-    client.post("/drills")
+    paired(client, resident).post(f"/incidents/{drill['id']}/acknowledge").raise_for_status()
     assert left() == ["drill"]
-    home.deliver()
+    client.post(**heard)
     assert left() == []
     client.delete(f"/contacts/{resident.id}/channels/{channel['id']}")
     assert left() == ["people", "drill"]
+
+
+def test_answering_by_the_link_in_a_push_message_shows_that_it_was_heard(make_context, make_client):
+    home = Household(make_context(public_url="http://127.0.0.1"))
+    client, resident = make_client(home.context), home.contact("resident", WEBHOOK, PUSH)
+    drill = client.post("/drills").json()
+    push = [channel.id for channel in resident.channels if channel.type == "push"]
+    for delivery in sorted(home.deliver(), key=lambda delivery: delivery.channel_type == "push"):
+        assert client.get(f"/drills/{drill['id']}").json()["contacts"][0]["unheard"] == push
+        client.post(home.context.links.to(delivery.id), data={"said": "acknowledge"})
+    assert client.get(f"/drills/{drill['id']}").json()["contacts"][0]["unheard"] == []

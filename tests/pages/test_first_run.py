@@ -69,12 +69,10 @@ def test_from_an_empty_install_to_an_acknowledged_alarm_by_keyboard(
     operator.follow("Home")
     operator.type("Name", "The flat")
     operator.type("Address", "1 Example Road")
-    operator.key("Enter")
-    operator.sees("Saved.")
 
     with ExitStack() as cleanup:
         camera = cleanup.enter_context(Publisher(rtsp.url("stream2"), quiet_clip))
-        operator.follow("Next: Cameras")
+        operator.follow("Next: Cameras")  # Which saves the address.
         add_camera(operator, rtsp)
 
         operator.follow("Next: People")
@@ -92,14 +90,16 @@ def test_from_an_empty_install_to_an_acknowledged_alarm_by_keyboard(
         operator.sees("An outside monitor notices")
 
         operator.follow("Next: Drill")
-        operator.sees("No drill has reached Mum")
         operator.press("Hold a drill")
-        operator.sees("A drill has reached the resident")
+        operator.sees("Server's speaker: delivered")
         assert "Hearthwatch is testing its alerts" in (tmp_path / "speaker.txt").read_text()
         resident.hears("Press 1 to confirm that this reached you.")
         resident.key("1")
         relative.press("This reached me")
         expect(operator.page.get_by_text("Confirmed")).to_have_count(2)
+        operator.sees("No drill is known to have reached Mum")
+        operator.press("Mum heard the server's speaker")
+        operator.sees("A drill has reached the resident")
         operator.follow("Next: Checklist")
         operator.sees("Set-up is complete.")
 

@@ -1,4 +1,4 @@
-"""Browsers that are signed in, and what residents have allowed."""
+"""Browsers that are signed in, and what residents have heard and allowed."""
 
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
@@ -42,6 +42,16 @@ class SignInAttempt(Row):
     __tablename__ = "sign_in_attempts"
 
     source: Mapped[str] = mapped_column(index=True)
+
+
+class HeardChannel(Base):
+    """Its owner has heard a drill that came this way."""
+
+    __tablename__ = "heard_channels"
+
+    channel_id: Mapped[str] = mapped_column(
+        ForeignKey("channels.id", ondelete="CASCADE"), primary_key=True
+    )
 
 
 class PictureConsent(Base):

@@ -1,6 +1,6 @@
 """The page behind a signed link. GET only shows, so a link preview answers nothing."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from fastapi import APIRouter, Form
 from fastapi.responses import FileResponse, HTMLResponse
@@ -8,11 +8,13 @@ from jinja2 import Environment, PackageLoader
 from sqlalchemy.orm import Session
 
 from hearthwatch_api.access import AppContext
+from hearthwatch_api.drills.heard import mark_heard
 from hearthwatch_api.incidents.files import PRIVATE, media_response
 from hearthwatch_core import media
 from hearthwatch_core.answers import Answer, answer, choices, open_choices
 from hearthwatch_core.context import Context
 from hearthwatch_core.errors import ForbiddenError, HearthwatchError
+from hearthwatch_core.incidents import Incidents
 from hearthwatch_core.outbox import covers, present_news
 from hearthwatch_core.tables import Contact, Delivery, Incident, Role
 from hearthwatch_core.wording import CONFIRMATIONS, label, word
@@ -28,23 +30,32 @@ _POLICY = (
 )
 
 
-def open_link(
-    context: Context, session: Session, token: str, *, lock: bool = False
-) -> tuple[Incident, Contact]:
+class Link(NamedTuple):
+    incident: Incident
+    contact: Contact
+    delivery: Delivery
+
+
+def open_link(context: Context, session: Session, token: str, *, lock: bool = False) -> Link:
     """Checked at each use, so removing a contact or a room from them ends their links."""
     delivery = session.get(Delivery, context.links.delivery_id(token))
     contact = session.get(Contact, delivery.contact_id) if delivery else None
     incident = session.get(Incident, delivery.topic, with_for_update=lock) if delivery else None
-    if contact is None or incident is None or not covers(contact, incident.room):
+    if not (delivery and contact and incident) or not covers(contact, incident.room):
         raise ForbiddenError("This link is no longer valid.")
-    return incident, contact
+    return Link(incident, contact, delivery)
+
+
+def answer_link(incidents: Incidents, link: Link, said: Answer) -> None:
+    answer(incidents, link.incident, said, link.contact.name, link.contact)
+    mark_heard(incidents.session, link.incident, link.delivery)
 
 
 @router.get("/{token}")
 def show(token: str, context: AppContext) -> HTMLResponse:
     try:
         with context.database.reading() as session:
-            return _page(token, *open_link(context, session, token))
+            return _page(token, open_link(context, session, token))
     except HearthwatchError as error:
         return _refusal(error)
 
@@ -53,11 +64,11 @@ def show(token: str, context: AppContext) -> HTMLResponse:
 def act(token: str, said: Annotated[Answer, Form()], context: AppContext) -> HTMLResponse:
     try:
         with context.incidents() as incidents:
-            incident, contact = open_link(context, incidents.session, token, lock=True)
-            if said not in choices(contact.role, incident.kind).values():
+            link = open_link(context, incidents.session, token, lock=True)
+            if said not in choices(link.contact.role, link.incident.kind).values():
                 raise ForbiddenError("That answer is not one of those offered.")
-            answer(incidents, incident, said, contact.name, contact)
-            return _page(token, incident, contact, CONFIRMATIONS[said])
+            answer_link(incidents, link, said)
+            return _page(token, link, CONFIRMATIONS[said])
     except HearthwatchError as error:
         return _refusal(error)
 
@@ -65,11 +76,12 @@ def act(token: str, said: Annotated[Answer, Form()], context: AppContext) -> HTM
 @router.get("/{token}/{kind}")
 def show_media(token: str, kind: Literal["snapshot", "clip"], context: AppContext) -> FileResponse:
     with context.database.reading() as session:
-        incident, _ = open_link(context, session, token)
+        incident = open_link(context, session, token).incident
         return media_response(context, media.latest(session, incident.id, kind))
 
 
-def _page(token: str, incident: Incident, contact: Contact, confirmation: str = "") -> HTMLResponse:
+def _page(token: str, link: Link, confirmation: str = "") -> HTMLResponse:
+    incident, contact, _ = link
     offered = open_choices(incident, contact.role, contact.id)
     words = word(present_news(incident), contact.role)
     return _render(

@@ -10,8 +10,8 @@ from twilio.twiml.messaging_response import MessagingResponse
 from twilio.twiml.voice_response import VoiceResponse
 
 from hearthwatch_api.access import AppContext
-from hearthwatch_api.answers.links import open_link
-from hearthwatch_core.answers import answer, choices
+from hearthwatch_api.answers.links import answer_link, open_link
+from hearthwatch_core.answers import choices
 from hearthwatch_core.errors import ForbiddenError
 from hearthwatch_core.outbox import present_news
 from hearthwatch_core.receipts import take_receipt
@@ -61,9 +61,10 @@ def receipt(form: SignedForm, context: AppContext) -> None:
 def key_press(token: str, form: SignedForm, context: AppContext) -> Response:
     response = VoiceResponse()
     with context.incidents() as incidents:
-        incident, contact = open_link(context, incidents.session, token, lock=True)
+        link = open_link(context, incidents.session, token, lock=True)
+        incident, contact, _ = link
         if said := choices(contact.role, incident.kind).get(form.get("Digits", "")):
-            answer(incidents, incident, said, contact.name, contact)
+            answer_link(incidents, link, said)
             response.say(CONFIRMATIONS[said])
         else:
             gather = response.gather(num_digits=1, action=context.settings.link(f"/a/{token}/key"))

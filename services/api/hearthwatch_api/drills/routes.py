@@ -6,11 +6,13 @@ from pydantic import BaseModel, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
 
-from hearthwatch_api.access import AppContext, Authenticated
+from hearthwatch_api.access import AppContext, Authenticated, Caller
+from hearthwatch_api.drills.heard import heard, mark_heard, waking
 from hearthwatch_api.incidents.schemas import DeliveryView
 from hearthwatch_api.shapes import Body, Id, PathId
 from hearthwatch_core import readiness
-from hearthwatch_core.errors import NotFoundError, TooManyRequestsError
+from hearthwatch_core.answers import Answer, answer
+from hearthwatch_core.errors import ConflictError, NotFoundError, TooManyRequestsError
 from hearthwatch_core.tables import Contact, Delivery, Incident, Kind, Role, State
 
 router = APIRouter(prefix="/drills", tags=["drills"])
@@ -23,6 +25,10 @@ class NewDrill(Body):
     roles: list[Role] = Field(list(Role), min_length=1, max_length=3)
 
 
+class Heard(Body):
+    channel_id: Id
+
+
 class ContactReport(BaseModel):
     id: str
     name: str
@@ -31,6 +37,8 @@ class ContactReport(BaseModel):
     """A channel delivered it. For a call, that may have been to voicemail."""
     confirmed: bool
     """The person answered."""
+    unheard: list[str]
+    """A resident's channels that could wake them, but that no drill is known to have reached."""
     deliveries: list[DeliveryView]
 
 
@@ -67,10 +75,32 @@ def start_drill(
 @router.get("/{drill_id}")
 def get_drill(drill_id: PathId, caller: Authenticated, context: AppContext) -> DrillReport:
     with context.database.reading() as session:
-        incident = session.scalar(caller.rows(Incident).filter_by(id=drill_id, kind=Kind.TEST))
-        if incident is None:
-            raise NotFoundError("there is no drill with this id")
-        return _report(session, incident)
+        return _report(session, _drill(session, caller, drill_id))
+
+
+@router.post("/{drill_id}/heard")
+def record_heard(
+    drill_id: PathId, body: Heard, caller: Authenticated, context: AppContext
+) -> DrillReport:
+    """For someone who cannot answer on that channel, as with the server's speaker."""
+    with context.incidents() as incidents:
+        session, drill = incidents.session, _drill(incidents.session, caller, drill_id)
+        session.refresh(drill, with_for_update=True)
+        sent = select(Delivery).filter_by(topic=drill.id, channel_id=body.channel_id)
+        delivery = session.scalar(sent.where(Delivery.status.in_(("sent", "delivered"))))
+        if delivery is None:
+            raise ConflictError("this drill has not gone out on that channel")
+        contact = session.get_one(Contact, delivery.contact_id)
+        answer(incidents, drill, Answer.ACKNOWLEDGE, contact.name, contact)
+        mark_heard(session, drill, delivery)
+        return _report(session, drill)
+
+
+def _drill(session: Session, caller: Caller, drill_id: str) -> Incident:
+    drill = session.scalar(caller.rows(Incident).filter_by(id=drill_id, kind=Kind.TEST))
+    if drill is None:
+        raise NotFoundError("there is no drill with this id")
+    return drill
 
 
 def _report(session: Session, drill: Incident) -> DrillReport:
@@ -80,6 +110,7 @@ def _report(session: Session, drill: Incident) -> DrillReport:
     for contact in session.scalars(select(Contact).filter_by(home_id=drill.home_id)):
         theirs = [DeliveryView.model_validate(d) for d in deliveries if d.contact_id == contact.id]
         confirmed = contact.id in drill.safe_contacts
+        needed = waking(contact) if contact.role == Role.RESIDENT else []
         contacts.append(
             ContactReport(
                 id=contact.id,
@@ -87,6 +118,7 @@ def _report(session: Session, drill: Incident) -> DrillReport:
                 role=contact.role,
                 reached=confirmed or any(delivery.status == "delivered" for delivery in theirs),
                 confirmed=confirmed,
+                unheard=sorted(set(needed) - set(heard(session, contact))) if needed else [],
                 deliveries=theirs,
             )
         )

@@ -82,11 +82,11 @@ def items(session: Session, caller: Caller, events: Sequence[Event]) -> list[Ite
 def _of_incident(event: Event, incident: Incident, role: str) -> IncidentNews | None:
     news = IncidentNews.model_validate(event.data)
     private = news.kind == Kind.NOTICE and not incident.widened
-    known = news.resolved_at is not None and news.reason in (Reason.RESOLVED, Reason.CAMERA_REMOVED)
+    ended = news.reason in (Reason.RESOLVED, Reason.CAMERA_REMOVED)
     if (
         news.reason in (Reason.CLIP, Reason.UNCLEAR_REPLY)
-        or (private and role != Role.RESIDENT)
-        or (known and (private or news.state == State.DISMISSED))
+        or (private and (role != Role.RESIDENT or incident.resolved_at is not None))
+        or (ended and news.state == State.DISMISSED)
     ):
         return None
     return news

@@ -4,16 +4,16 @@ import time
 
 from fastapi import APIRouter
 from pydantic import BaseModel
-from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
 
 from hearthwatch_api.access import AppContext, Authenticated
 from hearthwatch_api.contacts.vetting import lacking
+from hearthwatch_api.drills.heard import heard, waking
 from hearthwatch_api.setup.heartbeat import heartbeat
 from hearthwatch_api.shapes import PathId
 from hearthwatch_core import camera_health, readiness
-from hearthwatch_core.channels import CHANNELS, parse_channel
-from hearthwatch_core.tables import Camera, Channel, Contact, Delivery, Incident, Kind, Role
+from hearthwatch_core.channels import CHANNELS
+from hearthwatch_core.tables import Camera, Contact, Role
 
 router = APIRouter(prefix="/homes", tags=["set-up"])
 
@@ -53,7 +53,7 @@ def get_progress(home_id: PathId, caller: Authenticated, context: AppContext) ->
         done = {
             "home": f"{home.name}, {home.address}.",
             "cameras": "Every camera is being watched.",
-            "people": "The resident can be woken, and someone else is told.",
+            "people": "The resident has a way to be woken, and someone else is told.",
             "heartbeat": "An outside monitor notices if this server stops.",
             "drill": f"A drill has reached the resident by {_WAYS}.",
         }
@@ -79,34 +79,17 @@ def _camera_gap(cameras: list[Camera]) -> str | None:
     return f"Not being watched: {', '.join(idle)}." if idle else None
 
 
-def _working(contact: Contact) -> list[Channel]:
-    return [c for c in contact.channels if not c.disabled and not c.last_error]
-
-
-def _waking(contact: Contact) -> list[str]:
-    return [c.id for c in _working(contact) if parse_channel(c.settings).wakes]
-
-
 def _people_gap(residents: list[Contact], others: list[Contact]) -> str | None:
     if not residents:
         return "Add the resident, and those who should be told."
-    if asleep := [resident.name for resident in residents if not _waking(resident)]:
+    if asleep := [resident.name for resident in residents if not waking(resident)]:
         return f"Nothing would wake {', '.join(asleep)}. Add {_WAYS}."
-    return None if any(map(_working, others)) else "Add a relative or a responder who can help."
+    reachable = any(readiness.is_working(c) for other in others for c in other.channels)
+    return None if reachable else "Add a relative or a responder who can help."
 
 
 def _drill_gap(session: Session, residents: list[Contact]) -> str | None:
-    """A page cannot wake a locked phone, so an answer on one does not count."""
-    delivered = (
-        select(Delivery.id)
-        .join(Incident, Incident.id == Delivery.topic)
-        .where(Incident.kind == Kind.TEST, Delivery.status == "delivered")
-    )
-    unreached = [
-        resident.name
-        for resident in residents
-        if not session.scalar(delivered.where(Delivery.channel_id.in_(_waking(resident))).limit(1))
-    ]
+    unreached = [resident.name for resident in residents if not heard(session, resident)]
     if residents and not unreached:
         return None
-    return f"No drill has reached {', '.join(unreached) or 'the resident'} by {_WAYS}."
+    return f"No drill is known to have reached {', '.join(unreached) or 'the resident'} by {_WAYS}."

@@ -1,4 +1,4 @@
-"""Signed-in browsers, pairing links, and residents' consent to pictures."""
+"""Signed-in browsers, pairing links, and what residents have heard and allowed."""
 
 from typing import Any
 
@@ -43,4 +43,5 @@ def upgrade() -> None:
     op.create_table(
         "sign_in_attempts", *_row(), sa.Column("source", sa.Text(), nullable=False, index=True)
     )
+    op.create_table("heard_channels", _owner("channel_id", "channels", primary_key=True))
     op.create_table("picture_consents", _owner("camera_id", "cameras", primary_key=True))

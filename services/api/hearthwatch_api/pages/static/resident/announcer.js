@@ -14,14 +14,14 @@ let turn = new AbortController();
 let running = false;
 
 /** Says it after what is being said. A `fault` has a tone first, and is always spoken. */
-export function tell(text, { fault = false } = {}) {
-  waiting.push({ text, fault });
+export function tell(text, { fault = false, aloud = false } = {}) {
+  waiting.push({ text, fault, aloud });
   run();
 }
 
 /** Answers the resident at once, breaking into whatever else is being said. */
-export function reply(text, { fault = false, aloud = false } = {}) {
-  waiting.unshift({ text, fault, aloud });
+export function reply(text, { fault = false } = {}) {
+  waiting.unshift({ text, fault });
   interrupt();
 }
 
@@ -33,10 +33,16 @@ export function setAlarms(alerts) {
   alarms = alerts;
   if (fresh) waiting = [];
   if (ended) $("#urgent").replaceChildren();
-  if (fresh || (ended && turn.isAlarm)) interrupt();
+  if (fresh || (ended && !turn.message)) interrupt();
 }
 
-export function interrupt() {
+/** Takes back words that are no longer true, and starts afresh an alarm that went unheard. */
+export function retract(text, { restartAlarm = false } = {}) {
+  waiting = waiting.filter((message) => message.text !== text);
+  if (turn.message ? turn.message.text === text : restartAlarm) interrupt();
+}
+
+function interrupt() {
   turn.abort();
   run();
 }
@@ -46,8 +52,8 @@ async function run() {
   running = true;
   try {
     while (waiting.length || alarms.length) {
-      turn = Object.assign(new AbortController(), { isAlarm: !waiting.length });
-      await (turn.isAlarm ? raise(turn.signal) : say(waiting.shift(), turn.signal));
+      turn = Object.assign(new AbortController(), { message: waiting.shift() });
+      await (turn.message ? say(turn.message, turn.signal) : raise(turn.signal));
     }
   } finally {
     running = false;

@@ -35,7 +35,7 @@ function nothingToAnswer() {
 }
 
 export async function callForHelp() {
-  hush(state.alarms);
+  hush(state.overview?.alerts ?? []);
   if (calling) return calling === "failing" && respond(phrases.help_not_sent, { fault: true });
   calling = true;
   for (;;) {

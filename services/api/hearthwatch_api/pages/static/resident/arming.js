@@ -1,7 +1,7 @@
 // Browsers keep a page silent until it is touched. This knows whether it could be heard now.
 
 import { audio } from "./tones.js";
-import { voice } from "./voice.js";
+import { unblockVoice, voice } from "./voice.js";
 
 /** "on", "voiceless" or "blocked". */
 export function soundState() {
@@ -9,8 +9,7 @@ export function soundState() {
   return voice.state === "absent" ? "voiceless" : "on";
 }
 
-/** `onTouch` is called for a key or a tap that should have unblocked the sound. */
-export function watchSound({ onChange, onTouch }) {
+export function watchSound(onChange) {
   let last = soundState();
   const check = () => {
     const former = last;
@@ -20,18 +19,17 @@ export function watchSound({ onChange, onTouch }) {
   audio.addEventListener("statechange", check);
   voice.addEventListener("change", check);
   for (const gesture of ["keydown", "pointerup", "click"]) {
-    addEventListener(gesture, () => unblock(onTouch), { capture: true });
+    addEventListener(gesture, unblock, { capture: true });
   }
   document.addEventListener("visibilitychange", stayAwake);
   stayAwake();
 }
 
-function unblock(onTouch) {
-  if (soundState() !== "blocked") return;
+function unblock() {
+  // Not every key counts as a touch: Control, which silences a screen reader, does not.
+  if (soundState() !== "blocked" || navigator.userActivation?.isActive === false) return;
   audio.resume();
-  // An iPhone allows speech only after some has been asked for from within a touch.
-  window.speechSynthesis?.speak(new SpeechSynthesisUtterance(""));
-  onTouch();
+  unblockVoice();
   stayAwake();
 }
 

@@ -2,7 +2,7 @@
 
 import { $ } from "../lib/dom.js";
 import { follow } from "../lib/live.js";
-import { interrupt, reply, tell } from "./announcer.js";
+import { retract, tell } from "./announcer.js";
 import { callForHelp, sayFirst } from "./answers.js";
 import { soundState, watchSound } from "./arming.js";
 import { ask, describe } from "./describe.js";
@@ -12,10 +12,11 @@ import { preferences } from "./preferences.js";
 import { respond, show, state, update } from "./state.js";
 
 const REMINDER_MS = 300_000;
+const SETTLE_MS = 1000; // Sound that is allowed still takes a moment to start.
+const MOST_NEWS = 5;
 const FAULTS = { lost: phrases.lost, "signed-out": phrases.unpaired };
 
 let reminder;
-let touched = false;
 
 function onLink(link) {
   const former = state.link;
@@ -26,35 +27,26 @@ function onLink(link) {
     warn();
     reminder = setInterval(warn, REMINDER_MS);
   } else if (former in FAULTS) {
+    retract(FAULTS[former]);
     tell(phrases.back);
   }
 }
 
-/** Alarms come from the overview. Of the rest, only the last word on each incident is still true. */
+/** Alarms come from the overview. Of the rest, only the last word on each subject is still true. */
 function onNews(items) {
-  const last = new Map(items.map((item) => [item.incident_id ?? item.id, item]));
-  for (const item of last.values()) {
-    if (item.urgent || item.own) continue;
+  const last = new Map(items.map((item) => [item.incident_id, item]));
+  if (items.filter((item) => !item.incident_id).length > 1) last.set(null, { text: state.overview.watching });
+  for (const item of [...last.values()].filter(({ urgent, own }) => !urgent && !own).slice(-MOST_NEWS)) {
     tell(item.text, { fault: item.type === "camera.fault" });
     if (!state.alarms.length) show(item.text);
   }
 }
 
-function sayReady() {
-  if (state.alarms.length) interrupt();
-  else reply(FAULTS[state.link] ?? phrases.armed, { aloud: true });
-}
-
 function onSound(sound, former) {
   update({ sound });
-  if (sound === "blocked") tell(phrases.blocked, { fault: true });
-  else if (sound === "voiceless") tell(phrases.voiceless, { fault: true });
-  else if (former === "blocked" && !touched) sayReady();
-}
-
-function onTouch() {
-  touched = true;
-  sayReady();
+  if (former === "blocked") retract(phrases.blocked, { restartAlarm: true });
+  if (sound !== "on") tell(phrases[sound], { fault: sound === "voiceless" });
+  else if (former === "blocked" && !state.alarms.length) tell(FAULTS[state.link] ?? phrases.armed, { aloud: true });
 }
 
 const BUTTONS = {
@@ -78,9 +70,9 @@ addEventListener("keydown", (event) => {
   }
 });
 
-watchSound({ onChange: onSound, onTouch });
-update({ sound: soundState() });
-if (state.sound === "on") sayReady();
-else setTimeout(() => state.sound === "blocked" && tell(phrases.blocked), 1000);
+watchSound(onSound);
+if (soundState() === "on") onSound("on", "blocked");
+else setTimeout(() => soundState() === "blocked" && tell(phrases.blocked), SETTLE_MS);
+update();
 $("#pad").focus({ preventScroll: true });
 follow({ onOverview: (overview) => update({ overview }), onNews, onLink });

@@ -14,6 +14,12 @@ function learn(state) {
   voice.dispatchEvent(new Event("change"));
 }
 
+/** For a touch. An iPhone allows speech only after some has been asked for from within one. */
+export function unblockVoice() {
+  synthesiser?.speak(new SpeechSynthesisUtterance(""));
+  if (voice.state === "blocked") learn("untried");
+}
+
 /** Without a voice it waits as long as the words would take, so that a screen reader is heard. */
 export async function speak(text, signal) {
   const started = Date.now();

@@ -1,38 +1,49 @@
-import { keepFresh } from "../lib/actions.js";
+import { action, keepFresh } from "../lib/actions.js";
 import { api, home } from "../lib/api.js";
 import { $, h, sync } from "../lib/dom.js";
-import { capital, sentence } from "../lib/format.js";
+import { CHANNELS, capital, moment, sentence } from "../lib/format.js";
 import { onSubmit } from "../lib/forms.js";
 import { badge, deliveryBadge, showNotes } from "../lib/widgets.js";
 import { readProgress, stepNote } from "./progress.js";
 
-let drillId = null;
-
-function outcome({ name, role, confirmed, deliveries }) {
+function outcome(drill, { name, role, confirmed, unheard, deliveries }) {
   const failures = deliveries.filter(({ status }) => status !== "delivered").map(({ attempts }) => attempts.at(-1)?.error);
-  return { name, role, confirmed, ways: deliveries.map((one) => [one.channel_type, one.status]), errors: failures.filter(Boolean) };
+  const open = deliveries.filter(({ status, channel_id: id }) => ["sent", "delivered"].includes(status) && unheard.includes(id));
+  return {
+    drill: drill.id,
+    name,
+    role,
+    confirmed,
+    ways: deliveries.map((one) => [one.channel_type, one.status]),
+    errors: failures.filter(Boolean),
+    questions: open.map((one) => [one.channel_type, one.channel_id]),
+  };
 }
 
-function line({ name, role, confirmed, ways, errors }) {
+function line({ drill, name, role, confirmed, ways, errors, questions }) {
+  const vouch = ([type, channel_id]) =>
+    action(`${name} heard the ${CHANNELS[type].toLowerCase()}`, "", () => api("POST", `/drills/${drill}/heard`, { channel_id }).then(load), "");
   return h(
     "li",
     h("span.grow", h("strong", name), h("span.hint", capital(role)), errors.map((error) => h("span.hint", sentence(error)))),
-    ways.length ? ways.map((way) => deliveryBadge(...way)) : badge("warn", "Not sent"),
+    ways.length ? ways.map((way) => deliveryBadge(...way)) : h("span.badge", "Not included"),
     confirmed && badge("good", "Confirmed"),
+    questions.length > 0 && h("div.actions.vouching", questions.map(vouch)),
   );
 }
 
 async function load() {
-  showNotes($("#standing"), [stepNote((await readProgress()).step("drill"))]);
-  if (!drillId) return;
-  const { contacts } = await api("GET", `/drills/${drillId}`);
+  const [progress, { items }] = await Promise.all([readProgress(), api("GET", `/incidents?home_id=${home}&kind=test&limit=1`)]);
+  showNotes($("#standing"), [stepNote(progress.step("drill"))]);
+  if (!items.length) return;
+  const drill = await api("GET", `/drills/${items[0].id}`);
   $("#report").hidden = false;
-  sync($("#reached"), contacts.map(outcome), line);
+  sync($("#held"), [drill.started_at], (at) => h("h2", `The drill of ${moment(at)}`));
+  sync($("#reached"), drill.contacts.map((contact) => outcome(drill, contact)), line);
 }
 
 onSubmit($("#drill"), async ({ responders }) => {
-  const roles = ["resident", "family", ...(responders ? ["responder"] : [])];
-  drillId = (await api("POST", "/drills", { home_id: home, roles })).id;
+  await api("POST", "/drills", { home_id: home, roles: ["resident", "family", ...(responders ? ["responder"] : [])] });
   await load();
 });
 

@@ -5,17 +5,27 @@ import { fill, onSubmit } from "../lib/forms.js";
 import { field, toast } from "../lib/widgets.js";
 
 const form = $("#home");
+let unsaved = false;
 
 function exitField([room, advice]) {
-  const input = h("input", { "data-room": room, value: advice, maxlength: 300 });
-  return field(`Way out when the fire is in: ${room}`, input, "Heard after “Leave now”. Such as: use the garden door.");
+  const input = h("input", { "data-room": room, value: advice, maxlength: 300, "aria-describedby": "exits-hint" });
+  return field(`Way out when the fire is in: ${room}`, input);
 }
 
-onSubmit(form, async (values) => {
+onSubmit(form, async (values, pressed) => {
   const inputs = [...form.querySelectorAll("[data-room]")].filter((input) => input.value.trim());
   const exit_advice = Object.fromEntries(inputs.map((input) => [input.dataset.room, input.value]));
   fill(form, await api("PATCH", `/homes/${home}`, { ...values, exit_advice }));
-  toast("Saved.");
+  unsaved = false;
+  if (pressed === "onward") location.assign($("#onward").href);
+  else toast("Saved.");
+});
+
+form.addEventListener("input", () => (unsaved = true));
+$("#onward").addEventListener("click", (event) => {
+  if (!unsaved) return;
+  event.preventDefault();
+  form.requestSubmit($("[value=onward]"));
 });
 
 attempt(async () => {

@@ -1,0 +1,29 @@
+"""Which channels a drill has been heard on.
+
+Delivery alone proves little: voicemail takes a call, and a push service takes a message that no
+phone has subscribed to. Nor does an answer on a page, which may be all that was heard.
+"""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from hearthwatch_core.channels import CHANNELS
+from hearthwatch_core.readiness import is_working
+from hearthwatch_core.tables import Contact, Delivery, Incident, Kind
+from hearthwatch_core.tables.sessions import HeardChannel
+
+
+def mark_heard(session: Session, incident: Incident, delivery: Delivery) -> None:
+    if incident.kind == Kind.TEST and delivery.channel_id:
+        session.merge(HeardChannel(channel_id=delivery.channel_id))
+
+
+def waking(contact: Contact) -> list[str]:
+    """The ids of the contact's working channels that could wake them."""
+    return [c.id for c in contact.channels if CHANNELS[c.type].wakes and is_working(c)]
+
+
+def heard(session: Session, contact: Contact) -> list[str]:
+    """Those of `waking` that they have heard a drill on."""
+    query = select(HeardChannel.channel_id).where(HeardChannel.channel_id.in_(waking(contact)))
+    return list(session.scalars(query))

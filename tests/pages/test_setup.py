@@ -1,0 +1,97 @@
+import pytest
+from playwright.sync_api import expect
+
+from hearthwatch_core.tables import Camera, Channel, Contact, Home
+from support.home import KEY
+from support.servers import Serve, free_port, wait_for
+
+
+def test_zones_can_be_typed_or_drawn(home, operator):
+    camera = home.camera()
+    operator.open(f"/setup/zones?camera={camera.id}")
+    operator.type("Name", "hob")
+    operator.type("Kind", "A flame")
+    operator.type("Corners", "30,30 60,180")
+    operator.key("Enter")
+    operator.sees("each as two numbers from 0 to 100")
+    operator.type("Corners", "30,30 60,80")
+    operator.key("Enter")
+    operator.sees("Light the flame once")
+
+    board = operator.page.locator("#board")
+    size = board.bounding_box()
+    for x, y in ((0.1, 0.1), (0.4, 0.1), (0.9, 0.9)):
+        board.click(position={"x": x * size["width"], "y": y * size["height"]})
+    operator.press("Undo the last corner")
+    board.click(position={"x": 0.2 * size["width"], "y": 0.5 * size["height"]})
+    operator.type("Name", "television")
+    operator.type("Kind", "Ignore")
+    operator.press("Save")
+    expect(operator.page.locator("#zones li")).to_have_count(2)
+    hob, television = home.get(camera).zones
+    corners = [[0.3, 0.3], [0.6, 0.3], [0.6, 0.8], [0.3, 0.8]]
+    assert hob == {"name": "hob", "kind": "expected_flame", "polygon": corners}
+    drawn = [share for corner in television["polygon"] for share in corner]
+    assert drawn == pytest.approx([0.1, 0.1, 0.4, 0.1, 0.2, 0.5], abs=0.01)
+
+
+def test_changing_a_camera_keeps_the_secrets_that_the_page_never_had(home, operator):
+    url = f"rtsp://127.0.0.1:{free_port()}/live?token=abc"
+    camera = home.camera(url=url, username="admin", password="hunter2")
+    operator.open("/setup/cameras").press("Change kitchen")
+    operator.type("Room", "scullery")
+    operator.type("User name", "viewer")
+    operator.key("Enter")
+    operator.sees("RTSP is switched off")
+    assert home.get(camera).room == "kitchen"
+    operator.press("Save anyway")
+    operator.sees("Saved scullery.")
+    saved = home.get(camera)
+    assert (saved.url, saved.username, saved.password) == (url, "viewer", "hunter2")
+    operator.press("Remove scullery")
+    operator.press("Remove")
+    wait_for(lambda: not home.all(Camera))
+
+
+def test_a_second_home_gets_its_own_people_and_mistakes_are_explained(home, operator, receiver):
+    operator.open("/setup/homes").type("Name", "Next door")
+    with operator.page.expect_navigation():
+        operator.key("Enter")
+    operator.type("Time zone", "Nowhere")
+    operator.press("Next: Cameras", "link")
+    operator.sees("Time zone: give a time zone such as Europe/London.")
+    expect(operator.page.get_by_label("Time zone")).to_be_focused()
+    operator.follow("People")
+    operator.press("Add a person")
+    operator.type("Name", "Hub")
+    operator.key("Enter")
+    operator.type("Way", "Phone")
+    operator.sees("Texts and calls need HEARTHWATCH_TWILIO_ACCOUNT_SID")
+    operator.page.get_by_label("Way", exact=True).select_option("webhook")
+    operator.type("Address", receiver.url)
+    operator.key("Enter")
+    secret = operator.page.get_by_label("Signing secret")
+    expect(secret).to_have_value(wait_for(lambda: home.all(Channel))[0].settings["secret"])
+    (next_door,) = [other for other in home.all(Home) if other.name == "Next door"]
+    assert [contact.home_id for contact in home.all(Contact)] == [next_door.id]
+
+
+def test_an_upload_shows_its_progress_and_then_when_the_fire_was_seen(
+    tmp_path, make_person, fire_clip
+):
+    with Serve(tmp_path) as server:
+        operator = make_person(f"http://127.0.0.1:{server.port}").admit("/sign-in", key=KEY)
+        page = operator.open("/setup/uploads").page
+        page.evaluate(
+            """new MutationObserver(() => (window.shown ??= []).push(sending.textContent))
+                .observe(sending, {childList: true})"""
+        )
+        page.get_by_label("Videos or photos").set_input_files(fire_clip)
+        operator.press("Upload and scan")
+        operator.sees("fire.mp4: Fire found.")
+        assert "Uploading fire.mp4: 100%" in page.evaluate("shown")
+        (found,) = server.items("/scans")[0]["result"]["incidents"]
+        operator.sees(f"alarm at 0:0{int(found['alarm_s'])}")
+        track, mark = (page.locator(part).bounding_box() for part in (".track", ".track span"))
+        start = (mark["x"] - track["x"]) / track["width"]
+        assert start == pytest.approx(found["first_seen_s"] / 8, abs=0.02)
