@@ -27,7 +27,7 @@ PUBLIC = {"/sign-in", "/pair", "/healthz", "/metrics"}
 
 
 @pytest.fixture(autouse=True)
-def no_network(monkeypatch):
+def no_network(context, monkeypatch):
     """Generated addresses are neither resolved nor connected to. libpq goes round Python."""
     reached = []
 
@@ -105,7 +105,10 @@ def send(browser, case, ids):
     def aimed(values):
         if not isinstance(values, dict):
             return values
-        return {name: ids.get(name, value) for name, value in values.items()}
+        values = {name: ids.get(name, value) for name, value in values.items()}
+        if "/cameras" in case.path and isinstance(values.get("url"), str):
+            values["url"] = f"rtsp://{values['url']}"  # Or none would get past the first check.
+        return values
 
     parts = {name: aimed(getattr(case, name)) for name in ("path_parameters", "query", "body")}
     request = case.operation.Case(media_type=case.media_type, headers=case.headers, **parts)
@@ -133,7 +136,7 @@ def test_no_request_breaks_the_server_skips_authentication_or_crosses_homes(cont
     schema.config.generation.update(with_security_parameters=False)
     operations = [result.ok() for result in schema.get_all_operations()]
     operations.sort(key=lambda operation: (operation.path in PUBLIC, operation.method == "delete"))
-    victim, neighbour = Tenancy(context, client), Tenancy(context, client)
+    victim, neighbour, spare = (Tenancy(context, client) for _ in range(3))
     admin, stranger, before, succeeded = caller(client, KEY), visitor(client), victim.rows(), set()
 
     def check(case):
@@ -147,13 +150,13 @@ def test_no_request_breaks_the_server_skips_authentication_or_crosses_homes(cont
         assert anonymous.status_code == 401 or (anonymous.status_code >= 400 and unparsed)
         for browser in neighbour.callers:
             assert victim.mark.encode() not in send(browser, case, victim.ids).content
-        if send(admin, case, neighbour.ids).status_code < 300:
-            succeeded.add(case.operation.label)
+        for browser in (*spare.callers[:2], admin):
+            if send(browser, case, spare.ids).status_code < 300:
+                succeeded.add(case.operation.label)
 
     for operation in operations:
         if operation.method == "delete":  # An earlier one may have removed what this one needs.
-            neighbour = Tenancy(context, client)
+            neighbour, spare = Tenancy(context, client), Tenancy(context, client)
         generate(operation, check)
         assert victim.rows() == before, operation.label
-    print(len(operations), {o.label for o in operations} - succeeded)
-    assert len(succeeded) > 0.6 * len(operations)
+    assert len(succeeded) > 0.7 * len(operations)

@@ -1,6 +1,7 @@
 """Shapes that every feature's requests and answers share."""
 
-from collections.abc import Callable
+import heapq
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Annotated, Any, Generic, TypeVar
 
@@ -43,10 +44,21 @@ class _Paging:
 
     def of(self, session: Session, query: Select[R], view: Callable[[R], T]) -> Page[T]:
         """Newest first."""
-        table = query.column_descriptions[0]["entity"]
-        if self.cursor:
-            query = query.where(table.id < self.cursor)
-        rows = session.scalars(query.order_by(table.id.desc()).limit(self.limit + 1)).all()
+        return self.merged(session, [query], view)
+
+    def merged(
+        self, session: Session, queries: Iterable[Select[R]], view: Callable[[R], T]
+    ) -> Page[T]:
+        """For alternatives that each follow an index, but would not if joined by OR."""
+        rows: list[R] = []
+        for query in queries:
+            table = query.column_descriptions[0]["entity"]
+            if self.cursor:
+                query = query.where(table.id < self.cursor)
+            if len(rows) > self.limit:  # Nothing older than a full page can get onto it.
+                query = query.where(table.id > rows[self.limit].id)
+            found = session.scalars(query.order_by(table.id.desc()).limit(self.limit + 1))
+            rows = list(heapq.merge(rows, found, key=lambda row: row.id, reverse=True))
         cursor = rows[self.limit - 1].id if len(rows) > self.limit else None
         return Page(items=[view(row) for row in rows[: self.limit]], next=cursor)
 

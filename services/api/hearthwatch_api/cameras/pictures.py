@@ -8,7 +8,7 @@ from hearthwatch_api.access import AppContext, Authenticated
 from hearthwatch_api.shapes import Body, PathId
 from hearthwatch_core.errors import ForbiddenError, NotFoundError
 from hearthwatch_core.tables import Camera, Incident, Kind, Role, State
-from hearthwatch_core.tables.sessions import PictureConsent
+from hearthwatch_core.tables.sessions import ONGOING, PictureConsent
 
 router = APIRouter(prefix="/cameras/{camera_id}", tags=["cameras"])
 
@@ -26,7 +26,7 @@ def consented(session: Session, home_id: str) -> set[str]:
 def alarmed(session: Session, home_id: str) -> set[str | None]:
     """The cameras that see a hazard which nobody has dismissed."""
     query = select(Incident.camera_id, Incident.kind, Incident.state)
-    rows = session.execute(query.filter_by(home_id=home_id, resolved_at=None))
+    rows = session.execute(query.filter_by(home_id=home_id, resolved_at=None).where(ONGOING))
     return {
         camera for camera, kind, state in rows if kind == Kind.ALARM and state != State.DISMISSED
     }

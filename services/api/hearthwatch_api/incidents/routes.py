@@ -44,10 +44,10 @@ def list_incidents(
     """Alarms and calls for help, unless `kind` asks for notices or tests."""
     filters = {k: v for k, v in {"camera_id": camera_id, "state": state}.items() if v}
     query = caller.rows(Incident, home_id).filter_by(**filters)
-    query = query.where(Incident.kind.in_([kind] if kind else [Kind.ALARM, Kind.HELP]))
+    query = query.options(selectinload(Incident.media), selectinload(Incident.home))
+    kinds = [kind] if kind else [Kind.HELP, Kind.ALARM]
     with context.database.reading() as session:
-        loaded = query.options(selectinload(Incident.media), selectinload(Incident.home))
-        return paging.of(session, loaded, IncidentView.of)
+        return paging.merged(session, [query.filter_by(kind=k) for k in kinds], IncidentView.of)
 
 
 @router.get("/{incident_id}")

@@ -13,10 +13,10 @@ from hearthwatch_core.escalation import Reason
 from hearthwatch_core.news import IncidentNews
 from hearthwatch_core.outbox import FOLLOW_UPS, news_of, present_news
 from hearthwatch_core.tables import Channel, Contact, Delivery, Event, Incident, Kind, Role, State
+from hearthwatch_core.tables.sessions import ONGOING
 from hearthwatch_core.wording import CONFIRMATIONS, label, prompt, word
 
 _TEST_SHOWN_S = 600
-_MOST_ALERTS = 50
 _GRAVITY = (Kind.ALARM, Kind.HELP, Kind.NOTICE, Kind.TEST)
 _WORSE = (Reason.UPGRADED, Reason.GROWING, Reason.STILL_BURNING, Reason.CAMERA_LOST)
 
@@ -46,11 +46,9 @@ class Alert(BaseModel):
 def alerts(session: Session, caller: Caller, home_id: str, now: float) -> list[Alert]:
     """The most pressing first."""
     rows = caller.rows(Incident, home_id)
-    # Apart, each of these reads a short index. Joined by OR they would read the home's history.
     ongoing = {
         incident
-        for matters in (Incident.resolved_at.is_(None), Incident.due_at.is_not(None))
-        for incident in session.scalars(rows.where(matters).limit(_MOST_ALERTS))
+        for incident in session.scalars(rows.where(ONGOING))
         if incident.state != State.DISMISSED
         and (incident.kind != Kind.NOTICE or incident.widened or caller.role == Role.RESIDENT)
     }

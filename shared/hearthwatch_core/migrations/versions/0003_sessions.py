@@ -1,4 +1,4 @@
-"""Signed-in browsers, pairing links, and what residents have heard and allowed."""
+"""Signed-in browsers, pairing links, what residents have heard and allowed, and indexes."""
 
 from typing import Any
 
@@ -45,3 +45,10 @@ def upgrade() -> None:
     )
     op.create_table("heard_channels", _owner("channel_id", "channels", primary_key=True))
     op.create_table("picture_consents", _owner("camera_id", "cameras", primary_key=True))
+    for first in ([], ["home_id"], ["camera_id"], ["state"]):
+        columns = [*first, "kind", "id"]
+        op.create_index(op.f(f"ix_incidents_{'_'.join(columns)}"), "incidents", columns)
+    ongoing = sa.text("(resolved_at IS NULL OR due_at IS NOT NULL)")
+    op.create_index(
+        "ongoing_by_home", "incidents", ["home_id"], sqlite_where=ongoing, postgresql_where=ongoing
+    )
