@@ -23,9 +23,9 @@ class Speech:
         # A sleeper misses the first words, so an alarm begins by saying what it is three times.
         text = f"{words.title}! " * 2 + words.text if words.urgent else words.text
         async with self._turn:
-            await self._say(_MARKUP.sub(" ", text))
+            await self.say(_MARKUP.sub(" ", text))
 
-    async def _say(self, text: str) -> None:
+    async def say(self, text: str) -> None:
         pipe = asyncio.subprocess.PIPE
         try:
             process = await asyncio.create_subprocess_exec(
