@@ -70,7 +70,7 @@ class Storage:
         """When each file in the folder `prefix`, at any depth, was last written."""
         times = {}
         with self._reach() as files:
-            for key in files.find(prefix):
+            for key in _find(files, prefix):
                 with suppress(FileNotFoundError):  # Another process has just deleted it.
                     times[key] = files.modified(key).timestamp()
         return times
@@ -106,7 +106,7 @@ class ObjectStorage(Storage):
     def local_path(self, key: str) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(dir=self._folder) as folder:
             with self._reach() as files:
-                for found in files.find(key):
+                for found in _find(files, key):
                     copy = Path(folder, found)
                     copy.parent.mkdir(parents=True, exist_ok=True)
                     files.get_file(found, str(copy))
@@ -120,6 +120,11 @@ class ObjectStorage(Storage):
             raise
         except Exception as error:  # Each store has errors of its own, which may quote a secret.
             raise StorageError(f"the storage is not available ({type(error).__name__})") from None
+
+
+def _find(files: Any, prefix: str) -> list[str]:
+    """Some stores list an emptied folder too."""
+    return [key for key, info in files.find(prefix, detail=True).items() if info["type"] == "file"]
 
 
 def open_storage(settings: Settings) -> Storage:

@@ -5,10 +5,15 @@ import io
 import re
 import signal
 import subprocess
+import sys
 
 import av
 import standardwebhooks
+from sqlalchemy import select
 
+from hearthwatch_core.database import Database
+from hearthwatch_core.tables import Media
+from hearthwatch_core.tables.leases import Worker
 from support.footage import Publisher
 from support.servers import Serve, free_port, wait_for
 
@@ -75,6 +80,44 @@ def test_kill_9_before_delivery_loses_nothing_and_opens_no_second_incident(
         assert [i["id"] for i in server.items("/incidents")] == [incident["id"]]
     first, second = receiver.of_type("incident.opened")
     assert first.headers["webhook-id"] == second.headers["webhook-id"]
+
+
+def test_sigterm_keeps_the_clip_and_a_restart_waits_for_no_lease(
+    tmp_path, rtsp, fire_clip, database_url
+):
+    with (
+        Serve(tmp_path, database_url=database_url or "") as server,
+        Publisher(rtsp.url("fire"), fire_clip),
+    ):
+        server.create("/cameras", name="fire", url=rtsp.url("fire"))
+        wait_for(lambda: server.items("/incidents"))
+        server.process.send_signal(signal.SIGTERM)
+        assert server.process.wait() == 0
+        database = Database(database_url or f"sqlite:///{tmp_path}/data/hearthwatch.db")
+        with database.reading() as session:
+            assert "clip" in session.scalars(select(Media.kind)).all()
+        server.start()
+        (incident,) = server.items("/incidents")
+        wait_for(lambda: server.items("/incidents")[0]["last_seen_at"] != incident["last_seen_at"])
+        with database.reading() as session:
+            assert session.scalars(select(Worker)).all() == []
+        database.engine.dispose()
+
+
+def test_serve_needs_none_of_the_cluster_extra(tmp_path, monkeypatch):
+    hide = "import sys; sys.modules.update(dict.fromkeys(['celery', 'psycopg', 'redis', 's3fs']))"
+    (tmp_path / "sitecustomize.py").write_text(hide)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
+    with Serve(tmp_path, "--demo") as server:
+        wait_for(lambda: statuses(server) == {"Demo": "watching"})
+        assert server.api.get(f"http://127.0.0.1:{server.port}/healthz").status_code == 200
+    servers = {"DATABASE_URL": "postgresql://127.0.0.1:9/", "REDIS_URL": "redis://127.0.0.1:9"}
+    for advice in ("HEARTHWATCH_DATABASE_URL", "the cluster extra"):
+        command = [sys.executable, "-m", "hearthwatch", "run", "ingest"]
+        refused = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+        assert (refused.returncode, advice in refused.stderr) == (2, True)
+        for name, value in servers.items():
+            monkeypatch.setenv(f"HEARTHWATCH_{name}", value)
 
 
 def test_a_camera_that_dies_is_reported_and_reconnected(tmp_path, rtsp, receiver, quiet_clip):

@@ -1,20 +1,98 @@
 import sqlite3
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.migration import MigrationContext
-from sqlalchemy import text
+from sqlalchemy import MetaData, select, text
 from sqlalchemy.exc import IntegrityError, OperationalError
 
+from hearthwatch_core.database import Database, OutboxListener
 from hearthwatch_core.errors import HearthwatchError
 from hearthwatch_core.tables import Base, Delivery, Event, Home, Incident, Kind
+from support.home import Household
+from support.servers import wait_for
 
 
 def test_the_migrations_build_the_tables_that_the_code_expects(context):
     context.database.migrate()
     with context.database.engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
+
+
+def test_processes_that_start_together_migrate_once(database_url, tmp_path):
+    script = (
+        "import sys, alembic.command, psycopg; from hearthwatch_core.database import Database;"
+        " database = Database(sys.argv[1]); print(flush=True); input(); database.migrate()"
+    )
+    url = database_url or f"sqlite:///{tmp_path}/shared.db"
+    database, pipes = Database(url), {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    database.engine.connect().close()
+    starters = [subprocess.Popen([sys.executable, "-c", script, url], **pipes) for _ in range(4)]
+    for starter in starters:
+        starter.stdout.readline()
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda starter: starter.communicate(b"\n"), starters))
+    assert [starter.returncode for starter in starters] == [0] * 4
+    with database.reading() as session:
+        assert session.scalars(select(Home.id)).all() == ["default"]
+    database.engine.dispose()
+
+
+def _made_up(column):
+    """Every row's id is its table's name, so a foreign key's value is the table it points to."""
+    if column.foreign_keys or column.name == "id":
+        return next((key.column.table.name for key in column.foreign_keys), column.table.name)
+    values = {str: f"{column.name} 台所", float: 1.5, int: 7, bool: True, bytes: b"\x00\xff"}
+    return {"of": column.name} if "JSON" in str(column.type) else values[column.type.python_type]
+
+
+def test_an_install_of_the_first_release_opens_whole(database_url, make_context, tmp_path):
+    (tmp_path / "data/media/homes").mkdir(parents=True)
+    (tmp_path / "data/media/homes/clip.mp4").write_bytes(b"clip")
+    old, first = Database(database_url or f"sqlite:///{tmp_path}/data/hearthwatch.db"), MetaData()
+
+    def rows(session):
+        return {t.name: sorted(session.execute(select(t)).all(), key=repr) for t in tables}
+
+    with old.writing() as session:
+        config = Config(attributes={"connection": session.connection()})
+        config.set_main_option("script_location", "hearthwatch_core:migrations")
+        command.upgrade(config, "0001")
+        first.reflect(session.connection())
+        tables = [table for table in first.sorted_tables if table.name != "alembic_version"]
+        for table in tables:
+            session.execute(table.insert().values({c: _made_up(c) for c in table.columns}))
+        before = rows(session)
+    old.engine.dispose()
+
+    context = make_context(database_url=database_url)
+    with context.database.reading() as session:
+        assert (len(before), rows(session)) == (13, before)
+        assert (
+            compare_metadata(MigrationContext.configure(session.connection()), Base.metadata) == []
+        )
+        assert session.get_one(Delivery, "deliveries").channel.contact.name == "name 台所"
+    assert context.storage.get("homes/clip.mp4") == b"clip"
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_deliveries_queued_by_another_process_are_heard_of(context, make_context, database_url):
+    other, woken = Household(make_context(database_url=database_url)), []
+    context.database.on_outbox.append(lambda: woken.append(True))
+    listener = OutboxListener(context.database)
+    other.contact("family")
+    listener.step()
+    camera = other.camera()
+    listener.step()
+    assert woken == []
+    other.sight(camera)
+    wait_for(lambda: listener.step() or woken, 10)
+    listener.close()
 
 
 def test_a_database_from_a_newer_release_is_refused(context):

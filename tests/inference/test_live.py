@@ -1,38 +1,66 @@
 """The inference service with the real detector, fed through the bus on a clock of the test's."""
 
+import dataclasses
 import threading
+import time
 
 import numpy as np
 import pytest
+from prometheus_client import CollectorRegistry
+from pydantic import SecretStr
+from sqlalchemy import delete
+from sqlalchemy.exc import OperationalError
 
 from hearthwatch_core.bus import LiveFrame
 from hearthwatch_core.tables import Incident, Media
-from hearthwatch_inference import monitor, service
+from hearthwatch_core.tables.leases import Worker
+from hearthwatch_inference import models, monitor, service
 from support.footage import DemoScene
-from support.servers import wait_for
+from support.servers import RedisServer, wait_for
 
 QUIET, BURNING = 60, 20
 BIN = {"name": "bin", "polygon": [[0.5, 0.1], [0.9, 0.1], [0.9, 0.95], [0.5, 0.95]]}
 SCENE = DemoScene()
 
 
+BOTH_BUSES = pytest.mark.parametrize("bus", ["memory", "redis"], indirect=True)
+
+
 @pytest.fixture
-def start(home, monkeypatch):
+def bus(request, home, tmp_path):
+    if getattr(request, "param", "memory") == "memory":
+        yield
+        return
+    with RedisServer(tmp_path) as server:
+        home.context.apart, home.context.settings.redis_url = True, SecretStr(server.url)
+        yield
+
+
+@pytest.fixture
+def start(home, bus, monkeypatch):
+    """Starts an inference worker, which takes the camera from any earlier one."""
     monkeypatch.setattr(service, "REPORT_EVERY_S", 0)
     home.context.settings.resolve_after_s = 4
     home.contact("family")
 
     def start(camera):
-        home.context.metrics = type(home.context.metrics)()
-        inference, clock = service.Inference(home.context), [0.0]
+        context = dataclasses.replace(home.context, metrics=CollectorRegistry())
+        inference, clock = service.Inference(context), [0.0]
+        if context.apart:
+            with context.database.writing() as session:
+                session.execute(delete(Worker))
+            next(loop for loop in inference.loops() if loop.name == "leases").step()
+            context.bus.send_for({camera.id: time.time()})
+        inference.step()
 
         def show(moment, frames, step_s=0.3, alter=lambda picture: picture):
             for number in range(frames):
                 clock[0] += step_s
                 picture = np.asarray(SCENE.draw(moment + number * 0.3).resize((448, 256)))
-                home.context.bus.publish(LiveFrame(camera.id, clock[0], alter(picture)))
+                context.bus.publish(LiveFrame(camera.id, clock[0], alter(picture)))
                 inference.step()
 
+        show.context = context
         return show
 
     return start
@@ -42,6 +70,7 @@ def states(home):
     return [(incident.kind, incident.state) for incident in home.all(Incident)]
 
 
+@BOTH_BUSES
 def test_a_fire_opens_one_incident_that_a_restart_adopts_and_only_clear_frames_end(
     home, start, client
 ):
@@ -61,6 +90,49 @@ def test_a_fire_opens_one_incident_that_a_restart_adopts_and_only_clear_frames_e
         "incident.opened",
         "incident.resolved",
     ]
+
+
+@pytest.mark.parametrize("bus", ["redis"], indirect=True)
+def test_a_deposed_worker_that_has_not_noticed_writes_nothing(home, start, monkeypatch):
+    camera = home.camera()
+    monkeypatch.setattr(service, "REPORT_EVERY_S", 600)
+    monkeypatch.setattr(service, "_FIRST_REPORT_S", 600)
+    old = start(camera)
+    new = start(camera)
+    old(BURNING, 8)
+    assert states(home) == []
+    assert old.context.metrics.get_sample_value("hearthwatch_analysis_seconds_count") == 8
+    new(BURNING, 8)
+    assert states(home) == [("alarm", "open")]
+
+
+@BOTH_BUSES
+def test_a_fire_that_came_and_went_while_the_database_was_away_is_still_reported(
+    home, start, monkeypatch
+):
+    def refuse(*_):
+        raise OperationalError("", (), OSError("away"))
+
+    show = start(home.camera())
+    with monkeypatch.context() as patch:
+        patch.setattr(home.context.database, "writing", refuse)
+        patch.setattr(home.context.database, "reading", refuse)
+        show(BURNING, 8)
+        show(QUIET, 8, 2)
+    assert states(home) == []
+    show(QUIET, 1)
+    assert home.told()[0] == ("family", "incident.opened", "opened")
+
+
+def test_a_worker_whose_detector_always_fails_does_not_pass_for_healthy(home, start, monkeypatch):
+    show, beats = start(home.camera()), []
+    monkeypatch.setattr(home.context.pulses, "beat", beats.append)
+    with monkeypatch.context() as patch:
+        patch.setattr(models.Models, "detect", lambda *_: iter(()))
+        show(QUIET, 3)
+    assert beats == []
+    show(QUIET, 1)
+    assert beats == ["analysis"]
 
 
 def test_a_full_disk_loses_the_snapshot_and_not_the_alert(home, start, monkeypatch):

@@ -234,6 +234,15 @@ def test_a_push_service_that_refuses_the_picture_still_gets_the_words(receiver):
     assert [len(request.json["attachments"]) for request in receiver.requests] == [1, 0]
 
 
+def test_storage_that_hangs_does_not_hold_the_words_back(receiver):
+    def read():
+        servers.wait_for(lambda: receiver.requests)
+        return b"too late"
+
+    over_http("push", receiver).send(message(attachment=Attachment("a.jpg", "image/jpeg", read)))
+    assert [request.json["attachments"] for request in receiver.requests] == [[]]
+
+
 def test_espeak_speaks(tmp_path):
     command = f"{servers.program('espeak-ng')} --stdin -w {tmp_path / 'said.wav'}"
     FarEnd({"type": "speaker"}, {"speaker_command": command}, None, None).send(

@@ -7,7 +7,7 @@ from sqlalchemy.exc import DatabaseError
 
 from hearthwatch_core.answers import Answer
 from hearthwatch_core.loops import running
-from hearthwatch_core.tables import Attempt, Channel, Delivery, Incident
+from hearthwatch_core.tables import Attempt, Channel, Delivery, Incident, ServerValue
 from hearthwatch_notifier import deliveries
 from hearthwatch_notifier.service import Notifier
 from support.home import AWKWARD, Household
@@ -169,6 +169,27 @@ def test_home_assistant_discovers_the_camera_and_follows_its_state(make_context,
         for topic in assistant.last
     )
     assert home.all(Incident)[0].state == "dismissed"
+
+
+def test_one_notifiers_goodbye_does_not_mark_the_others_sensors_unavailable(
+    make_context, mosquitto
+):
+    home = Household(make_context())
+    contact = home.contact("family", {"type": "mqtt", "host": "127.0.0.1", "port": mosquitto.port})
+    topic = f"hearthwatch/default/status/{contact.channels[0].id}"
+    with Listener(mosquitto.port) as assistant, notifying(home):
+        assistant.wait(topic, "online")
+        del assistant.last[topic]
+        assistant.client.publish(topic, "offline", 1, retain=True)
+        assistant.wait(topic, "online")
+
+
+def test_the_heartbeat_goes_to_the_stored_address_unless_one_is_set(make_context, receiver):
+    Notifier(make_context()).heartbeat()
+    Household(make_context()).add(ServerValue(name="heartbeat_url", value=f"{receiver.url}/stored"))
+    Notifier(make_context()).heartbeat()
+    Notifier(make_context(heartbeat_url=f"{receiver.url}/set")).heartbeat()
+    assert [request.path for request in receiver.requests] == ["/stored", "/set"]
 
 
 def test_the_heartbeat_goes_out_only_while_alerts_could(make_context, receiver, monkeypatch):

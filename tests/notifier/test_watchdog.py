@@ -1,7 +1,10 @@
+import itertools
+
 import pytest
+from sqlalchemy import event, select
 
 from hearthwatch_core.answers import Answer
-from hearthwatch_core.camera_health import record_analysis
+from hearthwatch_core.camera_health import ailing, diagnose, record_analysis
 from hearthwatch_core.tables import Camera
 from hearthwatch_notifier.watchdog import watch_cameras
 
@@ -93,6 +96,31 @@ def test_a_camera_lost_during_an_incident_makes_it_urgent_once(home, run):
         ("responder", "camera_lost"),
     ]
     assert (home.get(incident).state, home.get(incident).resolved_at) == ("open", None)
+
+
+def test_the_query_for_ailing_cameras_agrees_with_the_diagnosis(home):
+    for analysed_s, started_s, problem in itertools.product(
+        (None, 1, 20), (0, 60), (None, "frozen")
+    ):
+        analysed_at = analysed_s and home.now - analysed_s
+        home.camera(
+            analysed_at=analysed_at, started_at=home.now - started_s, picture_problem=problem
+        )
+    with home.context.database.reading() as session:
+        found = set(session.scalars(select(Camera.id).where(ailing(home.now))))
+    assert found == {camera.id for camera in home.all(Camera) if diagnose(camera, home.now)}
+    assert len(found) == 11
+
+
+def test_a_round_with_nothing_to_say_locks_no_camera(home, run):
+    home.contact("family")
+    home.camera("hall"), run(100)
+    kitchen, statements = home.camera("kitchen", analysed_at=home.now), []
+    home.sight(kitchen), home.deliver()
+    engine = home.context.database.engine
+    event.listen(engine, "before_cursor_execute", lambda *given: statements.append(given[2]))
+    assert run(4) == []
+    assert statements and not any("UPDATE" in statement for statement in statements)
 
 
 def test_a_shifted_view_is_said_once(home, run):

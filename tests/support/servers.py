@@ -1,6 +1,7 @@
 """Real servers, on loopback."""
 
 import glob
+import json
 import os
 import shutil
 import signal
@@ -156,6 +157,41 @@ class RedisServer(Process):
         options = ["--bind", "127.0.0.1", "--port", str(port), "--save", "", "--appendonly", "no"]
         command = [program("redis-server"), *options]
         super().__init__(command, port, folder / "redis.log", cwd=folder)
+
+
+class ObjectStore(Process):
+    """SeaweedFS, speaking S3. A client needs `environment`, and nothing else."""
+
+    def __init__(self, folder):
+        port, login = free_port(), {"accessKey": "test", "secretKey": "s3-hunter2"}
+        identity = {"name": "test", "credentials": [login], "actions": ["Admin", "Read", "Write"]}
+        (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+        self.environment = {
+            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
+            "AWS_ACCESS_KEY_ID": login["accessKey"],
+            "AWS_SECRET_ACCESS_KEY": login["secretKey"],
+            "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_EC2_METADATA_DISABLED": "true",
+        }
+        options = {
+            **dict.fromkeys(("ip", "ip.bind"), "127.0.0.1"),
+            **{f"{part}.port": free_port() for part in ("master", "volume", "filer")},
+            **{f"{part}.port.grpc": free_port() for part in ("master", "volume", "filer", "s3")},
+            "dir": folder,
+            "master.telemetry": "false",
+            "master.peers": "none",
+            "master.volumeSizeLimitMB": 64,
+            "volume.max": 100,
+            "volume.minFreeSpace": "64MiB",
+            "filer.localSocket": "filer.sock",
+            "s3": "true",
+            "s3.config": "s3.json",
+            "s3.localSocket": "s3.sock",
+            "s3.port": port,
+            "s3.port.iceberg": 0,
+        }
+        command = [program("weed"), "server", *(f"-{k}={v}" for k, v in options.items())]
+        super().__init__(command, port, folder / "weed.log", cwd=folder)
 
 
 class Serve(Process):
