@@ -24,30 +24,41 @@ def gauge(name: str, meaning: str, label: str, values: Mapping[str, float]) -> G
 def fleet_metrics(context: Context, session: Session) -> Iterator[GaugeMetricFamily]:
     now = time.time()
     yield gauge("cameras", "Cameras by status", "status", _statuses(session, now))
-    alarms = select(Incident.state, func.count()).group_by(Incident.state)
-    alarms = alarms.where(
-        Incident.resolved_at.is_(None), Incident.kind.in_((Kind.ALARM, Kind.HELP))
-    )
-    states: dict[str, int] = dict.fromkeys((State.OPEN, State.ACKNOWLEDGED, State.DISMISSED), 0)
-    states.update(session.execute(alarms).all())
+    yield from _alarms(session, now)
+    yield from _deliveries(session, now)
+    yield gauge("workers", "Workers that are fit for work", "service", _workers(context, session))
+
+
+def _alarms(session: Session, now: float) -> Iterator[GaugeMetricFamily]:
+    query = select(Incident.state, Incident.round_at).filter_by(resolved_at=None)
+    alarms = session.execute(query.where(Incident.kind.in_((Kind.ALARM, Kind.HELP)))).all()
+    counts = Counter(state for state, _ in alarms)
+    states = {state.value: counts[state] for state in State if state is not State.RESOLVED}
     yield gauge("incidents", "Unresolved alarms and calls for help", "state", states)
-    waiting = select(func.count(), func.min(Delivery.created_at)).where(
-        Delivery.due_at.is_not(None)
+    yield GaugeMetricFamily(
+        "hearthwatch_oldest_open_alarm_seconds",
+        "The longest that one of them has gone without an answer",
+        now - min((since for state, since in alarms if state == State.OPEN), default=now),
     )
-    count, oldest = session.execute(waiting).one()
+
+
+def _deliveries(session: Session, now: float) -> Iterator[GaugeMetricFamily]:
+    query = select(func.count(), func.min(Delivery.created_at))
+    count, oldest = session.execute(query.where(Delivery.due_at.is_not(None))).one()
     yield GaugeMetricFamily("hearthwatch_deliveries_pending", "Messages not sent yet", count)
     yield GaugeMetricFamily(
         "hearthwatch_oldest_pending_delivery_seconds",
         "How long the oldest of them has waited",
         now - (oldest or now),
     )
-    workers: dict[str, int] = dict.fromkeys(Service, 0 if context.apart else 1)
-    if context.apart:
-        live = select(Worker.service, func.count()).group_by(Worker.service)
-        workers.update(
-            session.execute(live.where(Worker.expires_at > context.database.now(session))).all()
-        )
-    yield gauge("workers", "Workers that are fit for work", "service", workers)
+
+
+def _workers(context: Context, session: Session) -> dict[str, int]:
+    if not context.apart:
+        return dict.fromkeys(Service, 1)
+    live = select(Worker.service).where(Worker.expires_at > context.database.now(session))
+    counts = Counter(session.scalars(live))
+    return {service: counts[service] for service in Service}
 
 
 def _statuses(session: Session, now: float) -> dict[str, int]:
