@@ -85,6 +85,17 @@ class Problem:
         return self._float(trial, axis)
 
 
+def motionless(**options):
+    """The control: all that the samplers share, around a swarm whose rule never moves it."""
+    from hearthwatch_tuner.samplers import SeaHorseSampler
+
+    class Still(SeaHorseSampler.swarm):
+        def propose(self, generation, rng, draws):
+            return np.array([self.points] * draws)
+
+    return type("StillSampler", (SeaHorseSampler,), {"swarm": Still})(**options)
+
+
 def search_with_optuna(searcher, problem, trials):
     import optuna
 
@@ -93,7 +104,7 @@ def search_with_optuna(searcher, problem, trials):
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     name, _, variant = searcher.partition("-")
     peers = {"tpe": optuna.samplers.TPESampler, "random": optuna.samplers.RandomSampler}
-    make = peers.get(name) or getattr(samplers, SWARMS[name])
+    make = {**peers, "motionless": motionless}.get(name) or getattr(samplers, SWARMS[name])
     budget = {"n_trials": trials} if variant == "published" else {}
     study = optuna.create_study(sampler=make(seed=problem.seed, **VARIANTS[variant], **budget))
     study.optimize(problem.objective, n_trials=trials)
@@ -139,7 +150,7 @@ def measure(searcher, case, mealpy):
 
 def main():
     ours = [f"{name}-{variant}".strip("-") for variant in VARIANTS for name in SWARMS]
-    everyone = [*ours, "tpe", "random"]
+    everyone = [*ours, "motionless", "tpe", "random"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--searchers", nargs="*", choices=everyone, default=everyone)
     parser.add_argument("--mealpy", metavar="PYTHON", type=Path, help="adds mealpy's SHO")
