@@ -94,6 +94,7 @@ def report(context, count):
                 "kind=test",
                 "camera_id=large-hall",
                 "camera_id=quiet-hall",
+                "camera_id=home7-hall&state=resolved",
                 "home_id=large",
                 f"home_id=large&cursor={deep}",
                 "home_id=large&state=open",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from hearthwatch_core.news import CameraNews, CameraState, HomeNews
 from hearthwatch_core.tables import Role
-from hearthwatch_core.wording import word
+from hearthwatch_core.wording import sentences, the, word
 
 RESIDENT_PHRASES = {
     "armed": "Sound is on. Keep this page open.",
@@ -40,6 +40,8 @@ def on_watching(cameras: Sequence[CameraState], home: HomeNews) -> str:
 def _fault(camera: CameraState, home: HomeNews) -> str:
     idle = {"disabled": "is switched off", "starting": "is still starting"}
     if camera.problem in idle:
-        return f"Not being watched: {camera.room}. Its camera {idle[camera.problem]}."
+        return sentences(
+            f"{the(camera.room)} is not being watched: its camera {idle[camera.problem]}"
+        )
     news = CameraNews(cameras=[camera], camera_id=camera.id, drill=False, home=home)
     return word(news, Role.RESIDENT).text

@@ -3,6 +3,7 @@
 Set SCREENSHOTS to a folder to get a picture of each, at both widths, light and dark.
 """
 
+import hashlib
 import io
 import itertools
 import os
@@ -10,16 +11,27 @@ import time
 from pathlib import Path
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from hearthwatch_api.pages.routes import AUDIENCES
 from hearthwatch_core import media
 from hearthwatch_core.answers import Answer
-from hearthwatch_core.tables import Delivery, Incident, ScanJob
+from hearthwatch_core.tables import (
+    Assignment,
+    Delivery,
+    Incident,
+    ScanJob,
+    StoredModel,
+    Trial,
+    TuningJob,
+)
 from hearthwatch_core.tables.sessions import PictureConsent
 from hearthwatch_ingest.demo import DemoScene
+from hearthwatch_vision.bundles import write_manifest
+from support.bundles import constant_bundle, zipped
 from support.chromium import DESKTOP, PHONE
-from support.servers import free_port
+from support.servers import free_port, wait_for
 
 PUSH = {"type": "push", "url": "json://127.0.0.1:9"}
 HOB = {
@@ -36,6 +48,14 @@ OVERFLOWS = """[document.documentElement, ...document.querySelectorAll("dialog[o
 def jpeg(seconds):
     DemoScene().draw(seconds).save(file := io.BytesIO(), "JPEG")
     return file.getvalue()
+
+
+def plotted_bundle(folder):
+    bundle = constant_bundle(folder, {"fire": 0.5, "none": 0.5}, recall=0.6)
+    for name in ("convergence.png", "importance.png"):
+        Image.new("RGB", (640, 360), "white").save(folder / name)
+        bundle.manifest.sha256[name] = hashlib.sha256((folder / name).read_bytes()).hexdigest()
+    return write_manifest(folder, bundle.manifest)
 
 
 class Flat:
@@ -204,4 +224,43 @@ def test_the_operators_tools(flat, operator, check):
         flat.home.add(ScanJob(home_id=flat.home.id, filename=filename, key="", **values))
     check(operator.open("/setup/uploads"), "setup-uploads", "alarm at 1:04")
     check(operator.open("/setup/homes"), "setup-homes", "1 Example Road")
-    # "/setup/models" "/setup/tuning"
+
+
+def test_models_and_tuning_jobs_show_their_plots(home, api, operator, check, tmp_path):
+    def plots_load():
+        for plot in ("Convergence", "Importance"):
+            picture = operator.page.get_by_role("img", name=plot)
+            picture.scroll_into_view_if_needed()
+            expect(picture).to_have_js_property("naturalWidth", 640)
+
+    camera, bundle = home.camera(), plotted_bundle(tmp_path / "bundle")
+    (tmp_path / "model.zip").write_bytes(zipped(bundle))
+    operator.open("/setup/models").page.get_by_label("Add a model").set_input_files(
+        tmp_path / "model.zip"
+    )
+    operator.press("Upload")
+    plots_load()
+    (model,) = home.all(StoredModel)
+    operator.page.get_by_label("Detector of kitchen").select_option(index=1)
+    operator.press("Apply detector of kitchen")
+    check(operator, "setup-models-refusal", "The new model finds fewer fires")
+    expect(operator.page.get_by_role("row", name="Fire recall 90% 60%")).to_be_visible()
+    operator.press("Use it anyway")
+    check(operator, "setup-models", "Loading")
+    assert api.client.get(f"/cameras/{camera.id}/models").json()["detector"]["model_id"] == model.id
+    operator.press("Roll back detector of kitchen")
+    wait_for(lambda: not home.all(Assignment))
+
+    (home.context.settings.data / "datasets/forest").mkdir(parents=True)
+    operator.open("/setup/tuning").type("Recipe", "forest-elm")
+    operator.type("Data set", "forest")
+    operator.key("Enter")
+    operator.press("Stop forest-elm on forest")
+    operator.press("Stop it")
+    operator.sees("Cancelled")
+    (job,) = home.all(TuningJob)
+    home.add(Trial(job_id=job.id, number=0, status="done", error=0.12, settings={"head.units": 64}))
+    home.change(job, status="done", trials=1, model_id=model.id, test_figures={"Accuracy": "91%"})
+    plots_load()
+    check(operator, "setup-tuning", "Best error")
+    check(operator.open(f"/api/v1/tuning-jobs/{job.id}/report"), "tuning-report", "head.units")

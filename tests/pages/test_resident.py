@@ -8,6 +8,7 @@ from hearthwatch_core.outbox import announce_cameras
 from hearthwatch_core.page_wording import RESIDENT_PHRASES as PHRASES
 from hearthwatch_core.tables import Camera, Incident, Kind
 from hearthwatch_core.tables.sessions import Device, PictureConsent
+from hearthwatch_ingest.demo import DemoScene
 from support.home import AWKWARD
 from support.servers import wait_for
 
@@ -152,3 +153,29 @@ def test_the_resident_allows_pictures_and_can_switch_the_keys_off(home, resident
     resident.press("I am safe")
     resident.hears(PHRASES["no_alarm"])
     assert home.all(Incident) == []
+
+
+def test_one_key_describes_a_room_or_a_photo(home, api, resident, kitchen, tmp_path):
+    def description(**request):
+        return api.client.post("/describe", **request).raise_for_status().json()["text"]
+
+    DemoScene().draw(20).save(photo := tmp_path / "photo.jpg")
+    resident.key("3")
+    resident.hears("That could not be described. That camera is sending no picture now.")
+    home.context.bus.offer_pictures(kitchen.id, photo.read_bytes)
+    resident.key("3")
+    resident.hears(description(files={"camera_id": (None, kitchen.id)}))
+    assert "in the kitchen" in resident.speech()
+
+    question = "Where is the door?"
+    resident.key("5")
+    resident.type("Question", question)
+    resident.type("Look at", "A new photo")
+    with resident.page.expect_file_chooser() as camera:
+        resident.press("Ask")
+    camera.value.set_files(photo)
+    resident.hears(description(files={"file": photo.read_bytes()}, data={"question": question}))
+    with resident.page.expect_file_chooser() as camera:
+        resident.key("3")
+    camera.value.set_files(photo)
+    resident.hears(description(files={"file": photo.read_bytes()}))

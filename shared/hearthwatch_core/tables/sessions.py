@@ -68,6 +68,7 @@ class PictureConsent(Base):
 # What the pages and lists ask of a long history. `benchmarks/lists.py` times each.
 Index(None, Incident.kind, Incident.id)
 Index(None, Incident.home_id, Incident.kind, Incident.id)
+Index(None, Incident.home_id, Incident.state, Incident.kind, Incident.id)
 Index(None, Incident.camera_id, Incident.kind, Incident.id)
 Index(None, Incident.state, Incident.kind, Incident.id)
 ONGOING = text("(resolved_at IS NULL OR due_at IS NOT NULL)")

@@ -85,6 +85,7 @@ def _of_incident(event: Event, incident: Incident, role: str) -> IncidentNews | 
     ended = news.reason in (Reason.RESOLVED, Reason.CAMERA_REMOVED)
     if (
         news.reason in (Reason.CLIP, Reason.UNCLEAR_REPLY)
+        or (news.reason is Reason.PERSON and role == Role.RESIDENT)
         or (private and (role != Role.RESIDENT or incident.resolved_at is not None))
         or (ended and news.state == State.DISMISSED)
     ):

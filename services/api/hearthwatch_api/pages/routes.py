@@ -17,6 +17,8 @@ from hearthwatch_core.errors import NotFoundError, UnauthorisedError
 from hearthwatch_core.page_wording import RESIDENT_PHRASES
 from hearthwatch_core.tables import Kind, Role
 from hearthwatch_core.wording import CONFIRMATIONS, label
+from hearthwatch_vision.recipes.loading import BUILT_IN
+from hearthwatch_vision.recipes.searching import CONFIRMATION
 
 router = APIRouter(include_in_schema=False)
 static = StaticFiles(directory=Path(__file__).with_name("static"))
@@ -29,6 +31,7 @@ _TEMPLATES.globals["phrases"] = RESIDENT_PHRASES | {
     "help": label(Answer.HELP, Role.RESIDENT, Kind.ALARM),
     "help_sent": CONFIRMATIONS[Answer.HELP],
 }
+_TEMPLATES.globals["recipes"] = [*BUILT_IN, CONFIRMATION]
 
 _KEYS = {"admin", "manager"}
 _SETUP = ("home", "cameras", "zones", "people", "heartbeat", "drill", "uploads")

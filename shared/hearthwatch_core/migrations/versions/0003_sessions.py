@@ -45,7 +45,8 @@ def upgrade() -> None:
     )
     op.create_table("heard_channels", _owner("channel_id", "channels", primary_key=True))
     op.create_table("picture_consents", _owner("camera_id", "cameras", primary_key=True))
-    for first in ([], ["home_id"], ["camera_id"], ["state"]):
+    # Between indexes that fit alike SQLite takes the newest, so the narrowest come last.
+    for first in ([], ["state"], ["home_id"], ["home_id", "state"], ["camera_id"]):
         columns = [*first, "kind", "id"]
         op.create_index(op.f(f"ix_incidents_{'_'.join(columns)}"), "incidents", columns)
     ongoing = sa.text("(resolved_at IS NULL OR due_at IS NOT NULL)")

@@ -9,7 +9,7 @@ export const percent = (share) => `${share > 0 && share < 0.1 ? (share * 100).to
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const roomName = ({ room, camera }) => capital(room === camera ? room : `${room}, ${camera}`);
 export const sentence = (text) => capital(/[.!?]$/.test(text) ? text : `${text}.`);
-export const figure = (value) => (typeof value === "number" ? String(Number(value.toPrecision(4))) : String(value));
+export const figure = (value) => (typeof value === "number" ? String(Number(value.toPrecision(4))) : typeof value === "string" ? value : JSON.stringify(value));
 
 export function duration(seconds) {
   const whole = Math.floor(seconds);

@@ -29,19 +29,19 @@ function usualSource() {
 
 export function describe(source = usualSource(), question = "") {
   if (source === LAST_PHOTO) return send({ file: photo.file }, question);
-  if (source !== NEW_PHOTO) return send({ camera_id: source }, question, rooms().find((room) => room.camera_id === source));
+  if (source !== NEW_PHOTO) return send({ camera_id: source }, question);
   pendingQuestion = question;
   respond(phrases.take_photo);
   $("#photo").click();
 }
 
-async function send(subject, question, room) {
+async function send(subject, question) {
   const form = new FormData();
   for (const [name, value] of Object.entries({ ...subject, question })) if (value) form.append(name, value);
   const mine = ++latest;
   respond(phrases.looking);
   const text = await api("POST", "/describe", form).then(
-    (answer) => (room ? `${sentence(room.room)} ${answer.text}` : answer.text),
+    (answer) => answer.text,
     (error) => `${phrases.not_described} ${sentence(error.message)}`,
   );
   if (mine === latest) respond(text);

@@ -4,14 +4,14 @@ import { action } from "../lib/actions.js";
 import { api } from "../lib/api.js";
 import { confirmed } from "../lib/dialogs.js";
 import { h } from "../lib/dom.js";
-import { figure, sentence } from "../lib/format.js";
+import { sentence } from "../lib/format.js";
 import { badge, field, note, toast } from "../lib/widgets.js";
 
 const DUTIES = { detector: ["Detector", "The server's own"], second_opinion: ["Second opinion", "None"] };
 const STATUS = { running: ["good", "Running"], loading: ["", "Loading"], failed: ["bad", "Failed"] };
 
 function comparisonTable(rows) {
-  const cell = (value) => h("td", value === null ? "Not measured" : figure(value));
+  const cell = (value) => h("td", value ?? "Not measured");
   return h(
     "table",
     h("thead", h("tr", ["Figure", "Now", "New"].map((title) => h("th", { scope: "col" }, title)))),

@@ -1,5 +1,6 @@
-import { keepFresh } from "../lib/actions.js";
+import { action, keepFresh } from "../lib/actions.js";
 import { all, api } from "../lib/api.js";
+import { confirmed } from "../lib/dialogs.js";
 import { $, h, sync } from "../lib/dom.js";
 import { moment } from "../lib/format.js";
 import { onSubmit } from "../lib/forms.js";
@@ -7,6 +8,12 @@ import { facts, toast } from "../lib/widgets.js";
 import { dutiesCard } from "./duties.js";
 import { plots } from "./plots.js";
 import { send } from "./sending.js";
+
+async function remove(model) {
+  if (!(await confirmed(`Remove ${model.name}?`, "Remove", "Its files will be deleted."))) return;
+  await api("DELETE", `/models/${model.id}`);
+  await load();
+}
 
 function card(model) {
   const about = [model.recipe, model.classes.join(", "), `${(model.size / 2 ** 20).toFixed(1)} MiB`, moment(model.created_at)];
@@ -16,6 +23,7 @@ function card(model) {
     h("p.hint", about.join(" · ")),
     Object.keys(model.figures).length ? facts(model.figures) : h("p.hint", "It has not been evaluated."),
     plots(model.plot_urls, model.name),
+    h("div.actions", action("Remove", model.name, () => remove(model))),
   );
 }
 

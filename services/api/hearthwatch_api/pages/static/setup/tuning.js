@@ -17,7 +17,7 @@ async function cancel(job) {
 
 function card(job) {
   const algorithm = $(`#algorithm [value="${job.algorithm}"]`)?.textContent ?? job.algorithm;
-  const title = `${job.recipe} on ${job.data}`;
+  const title = `${job.recipe} on ${job.data.split("/").at(-1)}`;
   const settings = Object.entries(job.best_settings ?? {}).map(([name, value]) => [name, figure(value)]);
   return h(
     "li.card.stack.item",
@@ -28,11 +28,16 @@ function card(job) {
       Trials: `${job.finished_trials} of ${job.trials}${job.failed_trials ? `, ${job.failed_trials} failed` : ""}`,
       "Best error": job.best_error === null ? null : figure(job.best_error),
     }),
+    job.test_figures && h("details", h("summary", "On the test split"), facts(job.test_figures)),
     job.error && note("bad", sentence(job.error)),
     settings.length > 0 && h("details", h("summary", "Best settings"), facts(Object.fromEntries(settings))),
     plots(job.plot_urls, title),
-    ["queued", "running"].includes(job.status) && h("div.actions", action("Stop", title, () => cancel(job))),
-    job.model_id && h("div.actions", h("a.button.quiet", { href: link("/setup/models") }, "See its model")),
+    h(
+      "div.actions",
+      h("a.button.quiet", { href: `/api/v1/tuning-jobs/${job.id}/report` }, "Every trial", h("span.unseen", ` of ${title}`)),
+      job.model_id && h("a.button.quiet", { href: link("/setup/models") }, "Put its model on a camera"),
+      ["queued", "running"].includes(job.status) && action("Stop", title, () => cancel(job)),
+    ),
   );
 }
 
