@@ -50,8 +50,8 @@ def test_a_homes_key_can_neither_see_nor_touch_another_home(home, client, neighb
         "drill_id": client.post("/drills").json()["id"],
         "scan_id": home.add(ScanJob(home_id=home.id, filename="a", key="a")).id,
         "key_id": home.all(Key)[0].id,
-        "media_id": "x",
-        "device_id": "x",
+        **dict.fromkeys(("media_id", "device_id", "model_id", "job_id", "name"), "x"),
+        "duty": "detector",
         "said": "dismiss",
         "kind": "snapshot",
     }
