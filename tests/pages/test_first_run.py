@@ -7,6 +7,7 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect
 
+from support.chromium import LAN_HOST
 from support.footage import Publisher
 from support.servers import Serve, wait_for
 
@@ -59,9 +60,10 @@ def pair(operator, name, device):
 def test_from_an_empty_install_to_an_acknowledged_alarm_by_keyboard(
     server, rtsp, receiver, quiet_clip, fire_clip, make_person, tmp_path
 ):
-    origin = f"http://127.0.0.1:{server.port}"
+    origin = f"http://{LAN_HOST}:{server.port}"
     key = wait_for(lambda: re.search(r"hw_\S+", server.log.read_text()))[0]
     operator = make_person(origin).open("/")
+    assert not operator.page.evaluate("isSecureContext")
     operator.type("Key", key)
     operator.key("Enter")
     operator.sees("5 steps are left")

@@ -11,6 +11,8 @@ from support.servers import wait_for
 _TESTS = Path(__file__).parents[1]
 _AXE = _TESTS.parent / ".tools/axe/node_modules/axe-core/axe.min.js"
 _WCAG = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]
+LAN_HOST = "hearthwatch.test"
+"""Loopback, by a name that the browser distrusts as it does plain HTTP on a home network."""
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 844}
 
 expect.set_options(timeout=60_000)
