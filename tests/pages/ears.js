@@ -4,12 +4,14 @@ window.heard = [];
 {
   let touched = false;
   let speaking = [];
-  for (const type of ["keydown", "pointerdown"]) addEventListener(type, () => (touched = true), true);
+  for (const type of ["keydown", "pointerdown"])
+    addEventListener(type, () => (touched = true), true);
 
   if (!window.keepRealVoice) {
     speechSynthesis.cancel = () => speaking.splice(0).forEach(clearTimeout);
     speechSynthesis.speak = (utterance) => {
-      const fire = (type, values) => utterance.dispatchEvent(Object.assign(new Event(type), values));
+      const fire = (type, values) =>
+        utterance.dispatchEvent(Object.assign(new Event(type), values));
       if (!touched) return void setTimeout(() => fire("error", { error: "not-allowed" }));
       if (!utterance.text) return;
       heard.push({ kind: "speech", text: utterance.text, at: performance.now() });
@@ -23,5 +25,6 @@ window.heard = [];
     heard.push({ kind: "tone", hertz: this.frequency.value, at });
     return start.call(this, when);
   };
-  navigator.vibrate = (pattern) => pattern && heard.push({ kind: "vibration", at: performance.now() });
+  navigator.vibrate = (pattern) =>
+    pattern && heard.push({ kind: "vibration", at: performance.now() });
 }

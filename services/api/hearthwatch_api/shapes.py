@@ -1,13 +1,12 @@
 """Shapes that every feature's requests and answers share."""
 
-import heapq
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Depends, Path, Query
 from pydantic import BaseModel, ConfigDict, Field, create_model
-from sqlalchemy import Select, func, select
+from sqlalchemy import Select, func, select, tuple_
 from sqlalchemy.orm import Session
 
 from hearthwatch_core.errors import ConflictError
@@ -17,6 +16,7 @@ T = TypeVar("T")
 R = TypeVar("R", bound=Row)
 
 _ID = r"^[A-Za-z0-9_-]{1,64}$"
+_AFTER_EVERY_ID = "z"
 Id = Annotated[str, Field(pattern=_ID)]
 PathId = Annotated[str, Path(pattern=_ID)]
 QueryId = Annotated[str | None, Query(pattern=_ID)]
@@ -44,21 +44,34 @@ class _Paging:
 
     def of(self, session: Session, query: Select[R], view: Callable[[R], T]) -> Page[T]:
         """Newest first."""
-        return self.merged(session, [query], view)
+        table = query.column_descriptions[0]["entity"]
+        if self.cursor:
+            query = query.where(table.id < self.cursor)
+        rows = session.scalars(query.order_by(table.id.desc()).limit(self.limit + 1)).all()
+        return self._page(rows, view)
 
-    def merged(
-        self, session: Session, queries: Iterable[Select[R]], view: Callable[[R], T]
+    def of_kinds(
+        self, session: Session, query: Select[R], kinds: Iterable[str], view: Callable[[R], T]
     ) -> Page[T]:
-        """For alternatives that each follow an index, but would not if joined by OR."""
+        """For a table with indexes that end in `kind, id`.
+
+        Asked for `kind IN (...)` by id, a database walks back through every row in the hope of an
+        early match. A range of the pair, for one kind at a time, keeps it to those indexes.
+        """
+        table = query.column_descriptions[0]["entity"]
+        query = query.order_by(table.kind.desc(), table.id.desc()).limit(self.limit + 1)
         rows: list[R] = []
-        for query in queries:
-            table = query.column_descriptions[0]["entity"]
-            if self.cursor:
-                query = query.where(table.id < self.cursor)
-            if len(rows) > self.limit:  # Nothing older than a full page can get onto it.
-                query = query.where(table.id > rows[self.limit].id)
-            found = session.scalars(query.order_by(table.id.desc()).limit(self.limit + 1))
-            rows = list(heapq.merge(rows, found, key=lambda row: row.id, reverse=True))
+        newest = self.cursor or _AFTER_EVERY_ID
+        for kind in kinds:
+            oldest = rows[self.limit].id if len(rows) > self.limit else ""
+            pair = tuple_(table.kind, table.id)
+            # With < and > PostgreSQL would expect no rows, and think any index good enough.
+            between = pair >= (kind, oldest), pair <= (kind, newest), table.id != newest
+            rows += session.scalars(query.where(*between))
+            rows.sort(key=lambda row: row.id, reverse=True)
+        return self._page(rows, view)
+
+    def _page(self, rows: Sequence[R], view: Callable[[R], T]) -> Page[T]:
         cursor = rows[self.limit - 1].id if len(rows) > self.limit else None
         return Page(items=[view(row) for row in rows[: self.limit]], next=cursor)
 

@@ -47,7 +47,7 @@ def list_incidents(
     query = query.options(selectinload(Incident.media), selectinload(Incident.home))
     kinds = [kind] if kind else [Kind.HELP, Kind.ALARM]
     with context.database.reading() as session:
-        return paging.merged(session, [query.filter_by(kind=k) for k in kinds], IncidentView.of)
+        return paging.of_kinds(session, query, kinds, IncidentView.of)
 
 
 @router.get("/{incident_id}")

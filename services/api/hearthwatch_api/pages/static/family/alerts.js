@@ -8,14 +8,21 @@ import { moment } from "../lib/format.js";
 import { follow } from "../lib/live.js";
 import { badge, icon, toast } from "../lib/widgets.js";
 
-export const LOST = ["bad", "The server cannot be reached, so this page may be out of date. Trying again."];
+export const LOST = [
+  "bad",
+  "The server cannot be reached, so this page may be out of date. Trying again.",
+];
 export const SNAPSHOT = "What the camera saw when it raised the alarm";
 
 export const storyLink = (id) => link("/family/incident", { id });
 
 export function stateBadge({ state, answered_by: by }) {
   if (state === "dismissed") return h("span.badge", "False alarm");
-  if (by) return badge(state === "resolved" ? "good" : "warn", state === "resolved" ? "Over" : "Answered");
+  if (by)
+    return badge(
+      state === "resolved" ? "good" : "warn",
+      state === "resolved" ? "Over" : "Answered",
+    );
   return state === "open" ? badge("bad", "Not answered") : badge("warn", "Ended unanswered");
 }
 
@@ -27,7 +34,8 @@ export function brief({ incident, title, detail, urgent, choices, safe }) {
 
 async function answer(alert, choice, done) {
   const doubt = "Nobody else will be called. If you are not sure, check first.";
-  if (choice.said === "dismiss" && !(await confirmed("Is it a false alarm?", choice.label, doubt))) return;
+  if (choice.said === "dismiss" && !(await confirmed("Is it a false alarm?", choice.label, doubt)))
+    return;
   await api("POST", `/incidents/${alert.id}/${choice.said}`);
   toast(choice.confirmation);
   await done();
@@ -35,7 +43,13 @@ async function answer(alert, choice, done) {
 
 /** `alone` is for the incident's own page, which shows the picture apart. */
 export function alertCard(alert, done, { alone = false } = {}) {
-  const button = (choice) => action(choice.label, "", () => answer(alert, choice, done), choice.said === "dismiss" ? "" : "primary");
+  const button = (choice) =>
+    action(
+      choice.label,
+      "",
+      () => answer(alert, choice, done),
+      choice.said === "dismiss" ? "" : "primary",
+    );
   return h(
     `article.alert.${alert.urgent ? "urgent" : ""}`,
     h(
@@ -45,7 +59,12 @@ export function alertCard(alert, done, { alone = false } = {}) {
       h("p", alert.detail),
       alert.choices.length > 0 && h("div.actions", alert.choices.map(button)),
       alert.safe.map((text) => h("p.when", icon("check"), text)),
-      !alone && h("a", { href: storyLink(alert.id) }, alert.picture ? "The clip, and who was told" : "Who was told"),
+      !alone &&
+        h(
+          "a",
+          { href: storyLink(alert.id) },
+          alert.picture ? "The clip, and who was told" : "Who was told",
+        ),
     ),
     // It comes a moment after the alarm, so it goes last, where it moves no button.
     !alone && alert.picture && h("img", { src: alert.picture, alt: SNAPSHOT }),

@@ -20,7 +20,11 @@ function row(incident) {
       incident.snapshot_url
         ? h("img.thumb", { src: incident.snapshot_url, alt: "", loading: "lazy" })
         : h("span.thumb", icon(incident.kind === "help" ? "help" : "flame")),
-      h("span.summary", h("span.grow", h("strong", incident.title), h("span.hint", moment(incident.opened_at), by)), stateBadge(incident)),
+      h(
+        "span.summary",
+        h("span.grow", h("strong", incident.title), h("span.hint", moment(incident.opened_at), by)),
+        stateBadge(incident),
+      ),
       icon("next"),
     ),
   );
@@ -29,7 +33,10 @@ function row(incident) {
 const newestFirst = () => [...known.values()].sort((a, b) => (a.id < b.id ? 1 : -1));
 
 async function load(parameters) {
-  const page = await api("GET", `/incidents?${new URLSearchParams({ home_id: home, ...parameters })}`);
+  const page = await api(
+    "GET",
+    `/incidents?${new URLSearchParams({ home_id: home, ...parameters })}`,
+  );
   for (const { id, kind, title, state, opened_at, answered_by, snapshot_url } of page.items) {
     known.set(id, { id, kind, title, state, opened_at, answered_by, snapshot_url });
   }
@@ -37,7 +44,8 @@ async function load(parameters) {
   $("#more").hidden = !page.next;
 }
 
-export const refreshHistory = () => attempt(() => load({ limit: Math.min(Math.max(PAGE, known.size), 500) }));
+export const refreshHistory = () =>
+  attempt(() => load({ limit: Math.min(Math.max(PAGE, known.size), 500) }));
 
 $("#more button").addEventListener("click", () =>
   attempt(async () => {

@@ -28,26 +28,50 @@ function details(incident) {
 function medium({ picture, clip }) {
   const shown = picture
     ? h("img", { src: picture, alt: SNAPSHOT })
-    : h("video", { src: clip, controls: true, playsinline: true, muted: true, preload: "metadata", "aria-label": "Clip" });
+    : h("video", {
+        src: clip,
+        controls: true,
+        playsinline: true,
+        muted: true,
+        preload: "metadata",
+        "aria-label": "Clip",
+      });
   return h("figure", shown, clip && h("figcaption.hint", CLIP));
 }
 
 const person = ({ name, channels }) =>
-  h("li", h("strong.who", name), Object.entries(channels).map(([type, status]) => deliveryBadge(type, status)));
+  h(
+    "li",
+    h("strong.who", name),
+    Object.entries(channels).map(([type, status]) => deliveryBadge(type, status)),
+  );
 
 const step = ({ at, title, urgent, again }) =>
-  h(`li.${urgent ? "grave" : ""}`, h("strong", again ? "Alerted again" : title), h("span.hint", clock(at)));
+  h(
+    `li.${urgent ? "grave" : ""}`,
+    h("strong", again ? "Alerted again" : title),
+    h("span.hint", clock(at)),
+  );
 
 async function load() {
-  const { now, steps, told } = await api("GET", `/incidents/${encodeURIComponent(parameter("id"))}/story`);
+  const { now, steps, told } = await api(
+    "GET",
+    `/incidents/${encodeURIComponent(parameter("id"))}/story`,
+  );
   const { title, state, answered_by, snapshot_url: picture, clip_url: clip } = now.incident;
   document.title = `${title} - Hearthwatch`;
-  sync($("#heading"), [{ title }, { state, answered_by }], (part) => (part.title ? h("h1", part.title) : stateBadge(part)));
+  sync($("#heading"), [{ title }, { state, answered_by }], (part) =>
+    part.title ? h("h1", part.title) : stateBadge(part),
+  );
   sync($("#now"), [brief(now)], (alert) => alertCard(alert, load, { alone: true }));
   sync($("#media"), [picture && { picture }, clip && { clip }], medium);
   sync($("#facts"), [details(now.incident)], facts);
   sync($("#told"), told, person);
-  sync($("#steps"), steps.map((item, index) => ({ ...item, again: item.title === steps[index - 1]?.title })), step);
+  sync(
+    $("#steps"),
+    steps.map((item, index) => ({ ...item, again: item.title === steps[index - 1]?.title })),
+    step,
+  );
   $("#story").hidden = false;
 }
 
@@ -56,7 +80,15 @@ try {
   let lost = false;
   const refresh = () => lost || document.hidden || attempt(load);
   setInterval(refresh, DELIVERIES_MS);
-  followHome({ onOverview() {}, onNews: refresh, onLost: (now) => showNotes($("#standing"), [(lost = now) && LOST]) });
+  followHome({
+    onOverview() {},
+    onNews: refresh,
+    onLost: (now) => showNotes($("#standing"), [(lost = now) && LOST]),
+  });
 } catch (error) {
-  showNotes($("#standing"), [error.status ? ["warn", "There is no such incident."] : ["bad", "The server cannot be reached."]]);
+  showNotes($("#standing"), [
+    error.status
+      ? ["warn", "There is no such incident."]
+      : ["bad", "The server cannot be reached."],
+  ]);
 }

@@ -23,7 +23,9 @@ function draw() {
   if (!overview) return;
   sync($("#alerts"), overview.alerts.map(brief), (alert) => alertCard(alert, refresh));
   showRooms(overview.rooms, lost);
-  document.title = overview.alerts[0]?.urgent ? `${overview.alerts[0].title} - Hearthwatch` : calmTitle;
+  document.title = overview.alerts[0]?.urgent
+    ? `${overview.alerts[0].title} - Hearthwatch`
+    : calmTitle;
 }
 
 function onOverview(next) {

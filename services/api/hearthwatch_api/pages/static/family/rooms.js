@@ -6,8 +6,13 @@ import { badge, cameraBadge, icon } from "../lib/widgets.js";
 const REFRESH_MS = 3000;
 
 function view(room) {
-  if (!room.picture_url) return h("div.view", icon("lock"), h("p", "Private, unless there is an alarm"));
-  const picture = h("img", { alt: `Now in ${room.room}`, "data-source": room.picture_url, hidden: true });
+  if (!room.picture_url)
+    return h("div.view", icon("lock"), h("p", "Private, unless there is an alarm"));
+  const picture = h("img", {
+    alt: `Now in ${room.room}`,
+    "data-source": room.picture_url,
+    hidden: true,
+  });
   const absence = h("p", "No picture");
   // A picture that cannot be renewed is taken down: an old one would pass for the present.
   for (const outcome of ["load", "error"]) {
@@ -39,10 +44,15 @@ function card(room) {
 }
 
 export function showRooms(rooms, lost) {
-  sync($("#rooms"), rooms.map((room) => ({ ...room, lost })), card);
+  sync(
+    $("#rooms"),
+    rooms.map((room) => ({ ...room, lost })),
+    card,
+  );
   $("#paused").parentElement.hidden = !rooms.some((room) => room.picture_url);
 }
 
 setInterval(() => {
-  if (!document.hidden && !$("#paused").checked) document.querySelectorAll("#rooms img").forEach(renew);
+  if (!document.hidden && !$("#paused").checked)
+    document.querySelectorAll("#rooms img").forEach(renew);
 }, REFRESH_MS);

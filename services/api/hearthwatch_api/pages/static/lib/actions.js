@@ -20,7 +20,12 @@ export async function attempt(work) {
 
 /** `subject` tells a screen reader which of several alike buttons this is. */
 export function action(label, subject, work, look = "quiet") {
-  return h(`button.${look}`, { type: "button", onclick: () => attempt(work) }, label, h("span.unseen", subject && ` ${subject}`));
+  return h(
+    `button.${look}`,
+    { type: "button", onclick: () => attempt(work) },
+    label,
+    h("span.unseen", subject && ` ${subject}`),
+  );
 }
 
 /** Runs `load` now, and again and again while the page is in view and no dialog covers it. */

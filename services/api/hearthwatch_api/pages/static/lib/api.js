@@ -14,7 +14,12 @@ export class ApiError extends Error {
 }
 
 export async function request(method, url, body, timeoutMs = 60_000) {
-  const options = { method, body, headers: { "X-CSRF-Token": csrf }, signal: AbortSignal.timeout(timeoutMs) };
+  const options = {
+    method,
+    body,
+    headers: { "X-CSRF-Token": csrf },
+    signal: AbortSignal.timeout(timeoutMs),
+  };
   if (body && !(body instanceof FormData)) {
     options.headers["Content-Type"] = "application/json";
     options.body = JSON.stringify(body);
@@ -23,7 +28,8 @@ export async function request(method, url, body, timeoutMs = 60_000) {
     throw new ApiError(0);
   });
   const answer = await response.json().catch(() => null);
-  if (!response.ok || (answer === null && response.status !== 204)) throw new ApiError(response.status, answer);
+  if (!response.ok || (answer === null && response.status !== 204))
+    throw new ApiError(response.status, answer);
   return answer;
 }
 

@@ -2,7 +2,9 @@
 
 import { $ } from "./dom.js";
 
-document.addEventListener("click", (event) => event.target.closest("[data-close]")?.closest("dialog").close());
+document.addEventListener("click", (event) =>
+  event.target.closest("[data-close]")?.closest("dialog").close(),
+);
 
 export function open(dialog, title) {
   if (title) $("h2", dialog).textContent = title;

@@ -47,14 +47,16 @@ export function sync(container, items, render) {
   });
   for (const element of before) if (!after.includes(element)) element.remove();
   after.forEach((element, index) => {
-    if (container.children[index] !== element) container.insertBefore(element, container.children[index] ?? null);
+    if (container.children[index] !== element)
+      container.insertBefore(element, container.children[index] ?? null);
   });
   container.dataset.ready = "";
   if (place >= 0 && document.activeElement !== focused) refocus(after[place] ?? container, focused);
 }
 
 function refocus(within, former) {
-  const same = (element) => element.tagName === former.tagName && element.textContent === former.textContent;
+  const same = (element) =>
+    element.tagName === former.tagName && element.textContent === former.textContent;
   const twin = [...within.querySelectorAll(FOCUSABLE)].find(same);
   if (!twin) within.tabIndex = -1;
   (twin ?? within).focus({ preventScroll: true });

@@ -21,7 +21,8 @@ const DELIVERY_STATUS = {
   cancelled: ["", "withdrawn"],
 };
 
-export const icon = (name) => svg("svg", { class: "icon", "aria-hidden": "true" }, svg("use", { href: `#icon-${name}` }));
+export const icon = (name) =>
+  svg("svg", { class: "icon", "aria-hidden": "true" }, svg("use", { href: `#icon-${name}` }));
 export const badge = (tone, text) => h(`span.badge.${tone}`, icon(TONES[tone]), text);
 export const note = (tone, text) => h(`div.note.${tone}`, icon(TONES[tone]), h("p.grow", text));
 export const cameraBadge = (status) => badge(...(CAMERA_STATUS[status] ?? ["bad", status]));
@@ -37,21 +38,34 @@ export const showNotes = (container, notes) => sync(container, notes, (pair) => 
 /** A list of terms and values, without those that are unknown. */
 export function facts(values) {
   const known = Object.entries(values).filter(([, value]) => value !== null && value !== undefined);
-  return h("dl.facts", known.map(([term, value]) => h("div", h("dt", term), h("dd", value))));
+  return h(
+    "dl.facts",
+    known.map(([term, value]) => h("div", h("dt", term), h("dd", value))),
+  );
 }
 
 export function progress(label, share) {
-  return h("label.field", h("span.hint", `${label}: ${percent(share)}`), h("progress", { value: share }));
+  return h(
+    "label.field",
+    h("span.hint", `${label}: ${percent(share)}`),
+    h("progress", { value: share }),
+  );
 }
 
 /** A labelled control, for forms whose fields depend on the data. */
 export function field(label, control, hint) {
   control.id = `field-${(field.count = (field.count ?? 0) + 1)}`;
   if (hint) control.setAttribute("aria-describedby", `${control.id}-hint`);
-  return h("div.field", h("label", { for: control.id }, label), control, hint && h("p.hint", { id: `${control.id}-hint` }, hint));
+  return h(
+    "div.field",
+    h("label", { for: control.id }, label),
+    control,
+    hint && h("p.hint", { id: `${control.id}-hint` }, hint),
+  );
 }
 
-export const tick = (label, attributes) => h("label.tick", h("input", { type: "checkbox", ...attributes }), label);
+export const tick = (label, attributes) =>
+  h("label.tick", h("input", { type: "checkbox", ...attributes }), label);
 
 let fading;
 

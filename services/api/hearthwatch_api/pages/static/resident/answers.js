@@ -19,10 +19,17 @@ function hush(alerts) {
 export async function sayFirst() {
   if (!state.first) return respond(state.link === "live" ? nothingToAnswer() : phrases.lost);
   const { alert, choice } = state.first;
-  const alerts = choice.said === "safe" ? state.overview.alerts.filter((one) => firstChoice(one)?.said === "safe") : [alert];
+  const alerts =
+    choice.said === "safe"
+      ? state.overview.alerts.filter((one) => firstChoice(one)?.said === "safe")
+      : [alert];
   hush(alerts);
   try {
-    await Promise.all(alerts.map((one) => api("POST", `/incidents/${one.incident.id}/${choice.said}`, undefined, TIMEOUT_MS)));
+    await Promise.all(
+      alerts.map((one) =>
+        api("POST", `/incidents/${one.incident.id}/${choice.said}`, undefined, TIMEOUT_MS),
+      ),
+    );
     respond(choice.confirmation);
   } catch {
     respond(phrases.not_sent, { fault: true });

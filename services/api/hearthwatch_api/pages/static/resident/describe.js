@@ -37,7 +37,8 @@ export function describe(source = usualSource(), question = "") {
 
 async function send(subject, question) {
   const form = new FormData();
-  for (const [name, value] of Object.entries({ ...subject, question })) if (value) form.append(name, value);
+  for (const [name, value] of Object.entries({ ...subject, question }))
+    if (value) form.append(name, value);
   const mine = ++latest;
   respond(phrases.looking);
   const text = await api("POST", "/describe", form).then(

@@ -35,8 +35,11 @@ function onLink(link) {
 /** Alarms come from the overview. Of the rest, only the last word on each subject is still true. */
 function onNews(items) {
   const last = new Map(items.map((item) => [item.incident_id, item]));
-  if (items.filter((item) => !item.incident_id).length > 1) last.set(null, { text: state.overview.watching });
-  for (const item of [...last.values()].filter(({ urgent, own }) => !urgent && !own).slice(-MOST_NEWS)) {
+  if (items.filter((item) => !item.incident_id).length > 1)
+    last.set(null, { text: state.overview.watching });
+  for (const item of [...last.values()]
+    .filter(({ urgent, own }) => !urgent && !own)
+    .slice(-MOST_NEWS)) {
     tell(item.text, { fault: item.type === "camera.fault" });
     if (!state.alarms.length) show(item.text);
   }
@@ -46,14 +49,16 @@ function onSound(sound, former) {
   update({ sound });
   if (former === "blocked") retract(phrases.blocked, { restartAlarm: true });
   if (sound !== "on") tell(phrases[sound], { fault: sound === "voiceless" });
-  else if (former === "blocked" && !state.alarms.length) tell(FAULTS[state.link] ?? phrases.armed, { aloud: true });
+  else if (former === "blocked" && !state.alarms.length)
+    tell(FAULTS[state.link] ?? phrases.armed, { aloud: true });
 }
 
 const BUTTONS = {
   safe: sayFirst,
   help: callForHelp,
   describe: () => describe(),
-  rooms: () => respond(state.link === "live" ? state.overview.watching : (FAULTS[state.link] ?? phrases.lost)),
+  rooms: () =>
+    respond(state.link === "live" ? state.overview.watching : (FAULTS[state.link] ?? phrases.lost)),
   ask,
   options: chooseOptions,
 };

@@ -13,7 +13,13 @@ function panel({ overview, link, sound, alarms }) {
   if (link === "lost") return ["warn", "warning", "No connection", phrases.lost];
   if (sound === "blocked") return ["warn", "mute", "Sound is off", phrases.blocked];
   if (link !== "live") return ["warn", "clock", "Starting", ""];
-  if (alert) return [alert.incident.kind === "alarm" ? "alarm" : "warn", "warning", alert.title, alert.detail];
+  if (alert)
+    return [
+      alert.incident.kind === "alarm" ? "alarm" : "warn",
+      "warning",
+      alert.title,
+      alert.detail,
+    ];
   if (!overview.all_watched) return ["warn", "warning", "Not all watched", overview.watching];
   if (sound === "voiceless") return ["warn", "mute", "No speech", phrases.voiceless];
   return ["good", "eye", "Watching", overview.watching];

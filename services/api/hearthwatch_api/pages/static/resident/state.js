@@ -6,7 +6,14 @@ import { draw } from "./screen.js";
 
 const SHOWN_MS = 20_000;
 
-export const state = { overview: null, link: null, sound: "blocked", said: null, alarms: [], first: null };
+export const state = {
+  overview: null,
+  link: null,
+  sound: "blocked",
+  said: null,
+  alarms: [],
+  first: null,
+};
 
 /** The rounds that have been answered here, whether or not the server could be told. */
 export const hushed = new Set();

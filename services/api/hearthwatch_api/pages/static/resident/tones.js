@@ -11,7 +11,8 @@ export const FAULT = { hertz: 330, wave: "triangle", beatsMs: [200, 120, 200, 25
 
 /** `beatsMs` is on, off, on, off. It takes its time even when nothing can be heard. */
 export async function sound({ hertz, wave, beatsMs }, signal) {
-  const vibrate = (pattern) => navigator.userActivation?.hasBeenActive !== false && navigator.vibrate?.(pattern);
+  const vibrate = (pattern) =>
+    navigator.userActivation?.hasBeenActive !== false && navigator.vibrate?.(pattern);
   const beeps = [];
   let at = 0;
   beatsMs.forEach((ms, index) => {

@@ -38,8 +38,14 @@ export async function speak(text, signal) {
 function utter(text, signal) {
   const utterance = new SpeechSynthesisUtterance(text);
   // A voice from the network would send the words away, and fail when the router does.
-  const local = synthesiser.getVoices().filter((one) => one.localService && one.lang.startsWith("en"));
-  utterance.voice = local.find((one) => one.default) ?? local.find((one) => one.lang === navigator.language) ?? local[0] ?? null;
+  const local = synthesiser
+    .getVoices()
+    .filter((one) => one.localService && one.lang.startsWith("en"));
+  utterance.voice =
+    local.find((one) => one.default) ??
+    local.find((one) => one.lang === navigator.language) ??
+    local[0] ??
+    null;
   utterance.lang = utterance.voice?.lang ?? "en";
   return new Promise((resolve) => {
     const finish = (failure) => {

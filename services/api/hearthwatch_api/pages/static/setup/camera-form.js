@@ -29,11 +29,17 @@ export async function showTest(container, path, body) {
 
 function applyMake() {
   const make = makes.find(({ id }) => id === $("#make").value);
-  const host = $("#host").value.trim().replace(/^\w+:\/\/|\/.*$/g, "");
+  const host = $("#host")
+    .value.trim()
+    .replace(/^\w+:\/\/|\/.*$/g, "");
   $("#host-field").hidden = !make;
   $("#make-hint").textContent = make?.advice ?? "";
   // A port that is typed takes the place of the make's usual one.
-  if (make && host) $("#url").value = make.pattern.replace(/:\d+$/.test(host) ? /\{host\}(:\d+)?/ : "{host}", () => host);
+  if (make && host)
+    $("#url").value = make.pattern.replace(
+      /:\d+$/.test(host) ? /\{host\}(:\d+)?/ : "{host}",
+      () => host,
+    );
 }
 
 export async function editCamera(camera, saved) {
@@ -43,7 +49,12 @@ export async function editCamera(camera, saved) {
   }
   [editing, whenSaved] = [camera, saved];
   form.reset();
-  if (camera) fill(form, { ...camera, room: camera.room ?? camera.name, name: camera.name === camera.room ? "" : camera.name });
+  if (camera)
+    fill(form, {
+      ...camera,
+      room: camera.room ?? camera.name,
+      name: camera.name === camera.room ? "" : camera.name,
+    });
   $("#password-hint").textContent = camera ? "Leave it empty to keep the one that is stored." : "";
   $("#diagnosis").replaceChildren();
   $("#anyway").hidden = true;
@@ -53,7 +64,12 @@ export async function editCamera(camera, saved) {
 
 /** Only these are sent, so a stored password, and an address shown with ***, stay as they are. */
 function changed(values) {
-  const camera = { ...values, name: values.name.trim() || values.room, username: values.username || null, password: values.password || undefined };
+  const camera = {
+    ...values,
+    name: values.name.trim() || values.room,
+    username: values.username || null,
+    password: values.password || undefined,
+  };
   return Object.entries(camera).filter(([name, value]) => value !== editing?.[name]);
 }
 
@@ -62,12 +78,17 @@ async function submit({ make, host, ...values }, pressed) {
   const changes = changed(values);
   const link = changes.filter(([name]) => LINK.includes(name));
   if (pressed === "test" || (pressed !== "anyway" && link.length)) {
-    const works = await showTest($("#diagnosis"), `${path}/test`, { ...Object.fromEntries(link), make: make || null });
+    const works = await showTest($("#diagnosis"), `${path}/test`, {
+      ...Object.fromEntries(link),
+      make: make || null,
+    });
     $("#anyway").hidden = works;
     if (!works || pressed === "test" || !$("#editor").open) return;
   }
   const body = Object.fromEntries(changes);
-  const camera = await (editing ? api("PATCH", path, body) : api("POST", path, { ...body, home_id: home }));
+  const camera = await (editing
+    ? api("PATCH", path, body)
+    : api("POST", path, { ...body, home_id: home }));
   $("#editor").close();
   await whenSaved(camera);
 }

@@ -7,7 +7,11 @@ import { cameraBadge, note, toast } from "../lib/widgets.js";
 import { editCamera, showTest } from "./camera-form.js";
 
 async function load() {
-  sync($("#cameras"), (await all("/cameras")).map(({ analysed_at, ...steady }) => steady), card);
+  sync(
+    $("#cameras"),
+    (await all("/cameras")).map(({ analysed_at, ...steady }) => steady),
+    card,
+  );
 }
 
 function saved({ name }) {
@@ -28,7 +32,10 @@ async function toggle(camera) {
 }
 
 async function remove(camera) {
-  if (!(await confirmed(`Remove ${camera.name}?`, "Remove", "It will no longer be watched for fire."))) return;
+  if (
+    !(await confirmed(`Remove ${camera.name}?`, "Remove", "It will no longer be watched for fire."))
+  )
+    return;
   await api("DELETE", `/cameras/${camera.id}`);
   await load();
 }
@@ -37,14 +44,26 @@ function card(camera) {
   const { id, name, room, zones, drill } = camera;
   return h(
     "li.card.stack.item",
-    h("div.heading", h("h2.named", room && room !== name ? `${room}: ${name}` : name), cameraBadge(camera.status)),
+    h(
+      "div.heading",
+      h("h2.named", room && room !== name ? `${room}: ${name}` : name),
+      cameraBadge(camera.status),
+    ),
     h("p.hint", drill ? "A simulated camera. Its alarms are marked as drills." : camera.url),
     camera.enabled && camera.error && note("bad", sentence(camera.error)),
     camera.zones_suspended && note("warn", "The camera has moved, so its zones are suspended."),
     h(
       "div.actions",
-      !drill && [action("Test", name, () => test(camera)), action("Change", name, () => editCamera(camera, saved))],
-      h("a.button.quiet", { href: link("/setup/zones", { camera: id }) }, zones.length ? `Zones (${zones.length})` : "Zones", h("span.unseen", ` of ${name}`)),
+      !drill && [
+        action("Test", name, () => test(camera)),
+        action("Change", name, () => editCamera(camera, saved)),
+      ],
+      h(
+        "a.button.quiet",
+        { href: link("/setup/zones", { camera: id }) },
+        zones.length ? `Zones (${zones.length})` : "Zones",
+        h("span.unseen", ` of ${name}`),
+      ),
       action(camera.enabled ? "Switch off" : "Switch on", name, () => toggle(camera)),
       action("Remove", name, () => remove(camera)),
     ),

@@ -9,7 +9,10 @@ keepFresh(async () => {
   const verdict = progress.complete
     ? ["good", "Set-up is complete. Hold another drill whenever a phone or a number changes."]
     : ["warn", `Set-up is not complete: ${left} ${left === 1 ? "step is" : "steps are"} left.`];
-  showNotes($("#verdict"), [verdict, ...(progress.step("people").done ? warningNotes(progress) : [])]);
+  showNotes($("#verdict"), [
+    verdict,
+    ...(progress.step("people").done ? warningNotes(progress) : []),
+  ]);
   for (const { id, done, detail } of progress.steps) {
     const row = $(`#step-${id}`);
     row.classList.toggle("done", done);

@@ -7,8 +7,12 @@ import { badge, deliveryBadge, showNotes } from "../lib/widgets.js";
 import { readProgress, stepNote } from "./progress.js";
 
 function outcome(drill, { name, role, confirmed, unheard, deliveries }) {
-  const failures = deliveries.filter(({ status }) => status !== "delivered").map(({ attempts }) => attempts.at(-1)?.error);
-  const open = deliveries.filter(({ status, channel_id: id }) => ["sent", "delivered"].includes(status) && unheard.includes(id));
+  const failures = deliveries
+    .filter(({ status }) => status !== "delivered")
+    .map(({ attempts }) => attempts.at(-1)?.error);
+  const open = deliveries.filter(
+    ({ status, channel_id: id }) => ["sent", "delivered"].includes(status) && unheard.includes(id),
+  );
   return {
     drill: drill.id,
     name,
@@ -22,10 +26,20 @@ function outcome(drill, { name, role, confirmed, unheard, deliveries }) {
 
 function line({ drill, name, role, confirmed, ways, errors, questions }) {
   const vouch = ([type, channel_id]) =>
-    action(`${name} heard the ${CHANNELS[type].toLowerCase()}`, "", () => api("POST", `/drills/${drill}/heard`, { channel_id }).then(load), "");
+    action(
+      `${name} heard the ${CHANNELS[type].toLowerCase()}`,
+      "",
+      () => api("POST", `/drills/${drill}/heard`, { channel_id }).then(load),
+      "",
+    );
   return h(
     "li",
-    h("span.grow", h("strong", name), h("span.hint", capital(role)), errors.map((error) => h("span.hint", sentence(error)))),
+    h(
+      "span.grow",
+      h("strong", name),
+      h("span.hint", capital(role)),
+      errors.map((error) => h("span.hint", sentence(error))),
+    ),
     ways.length ? ways.map((way) => deliveryBadge(...way)) : h("span.badge", "Not included"),
     confirmed && badge("good", "Confirmed"),
     questions.length > 0 && h("div.actions.vouching", questions.map(vouch)),
@@ -33,17 +47,27 @@ function line({ drill, name, role, confirmed, ways, errors, questions }) {
 }
 
 async function load() {
-  const [progress, { items }] = await Promise.all([readProgress(), api("GET", `/incidents?home_id=${home}&kind=test&limit=1`)]);
+  const [progress, { items }] = await Promise.all([
+    readProgress(),
+    api("GET", `/incidents?home_id=${home}&kind=test&limit=1`),
+  ]);
   showNotes($("#standing"), [stepNote(progress.step("drill"))]);
   if (!items.length) return;
   const drill = await api("GET", `/drills/${items[0].id}`);
   $("#report").hidden = false;
   sync($("#held"), [drill.started_at], (at) => h("h2", `The drill of ${moment(at)}`));
-  sync($("#reached"), drill.contacts.map((contact) => outcome(drill, contact)), line);
+  sync(
+    $("#reached"),
+    drill.contacts.map((contact) => outcome(drill, contact)),
+    line,
+  );
 }
 
 onSubmit($("#drill"), async ({ responders }) => {
-  await api("POST", "/drills", { home_id: home, roles: ["resident", "family", ...(responders ? ["responder"] : [])] });
+  await api("POST", "/drills", {
+    home_id: home,
+    roles: ["resident", "family", ...(responders ? ["responder"] : [])],
+  });
   await load();
 });
 

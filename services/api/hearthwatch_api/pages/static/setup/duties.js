@@ -7,15 +7,33 @@ import { h } from "../lib/dom.js";
 import { sentence } from "../lib/format.js";
 import { badge, field, note, toast } from "../lib/widgets.js";
 
-const DUTIES = { detector: ["Detector", "The server's own"], second_opinion: ["Second opinion", "None"] };
-const STATUS = { running: ["good", "Running"], loading: ["", "Loading"], failed: ["bad", "Failed"] };
+const DUTIES = {
+  detector: ["Detector", "The server's own"],
+  second_opinion: ["Second opinion", "None"],
+};
+const STATUS = {
+  running: ["good", "Running"],
+  loading: ["", "Loading"],
+  failed: ["bad", "Failed"],
+};
 
 function comparisonTable(rows) {
   const cell = (value) => h("td", value ?? "Not measured");
   return h(
     "table",
-    h("thead", h("tr", ["Figure", "Now", "New"].map((title) => h("th", { scope: "col" }, title)))),
-    h("tbody", rows.map((row) => h("tr", h("th", { scope: "row" }, row.figure), cell(row.old), cell(row.new)))),
+    h(
+      "thead",
+      h(
+        "tr",
+        ["Figure", "Now", "New"].map((title) => h("th", { scope: "col" }, title)),
+      ),
+    ),
+    h(
+      "tbody",
+      rows.map((row) =>
+        h("tr", h("th", { scope: "row" }, row.figure), cell(row.old), cell(row.new)),
+      ),
+    ),
   );
 }
 
@@ -35,7 +53,8 @@ function duty({ id, name, assigned, models }, key, reload) {
   const [label, otherwise] = DUTIES[key];
   const now = assigned[key];
   const path = `/cameras/${id}/models/${key}`;
-  const option = ([value, text]) => h("option", { selected: value === now?.model_id, "data-id": value }, text);
+  const option = ([value, text]) =>
+    h("option", { selected: value === now?.model_id, "data-id": value }, text);
   const select = h("select", [[null, otherwise], ...models].map(option));
   const subject = `${label.toLowerCase()} of ${name}`;
   return h(
@@ -43,13 +62,28 @@ function duty({ id, name, assigned, models }, key, reload) {
     field([label, h("span.unseen", ` of ${name}`)], select),
     h(
       "div.actions",
-      action("Apply", subject, () => assign(path, select.selectedOptions[0].dataset.id ?? null).then(reload), ""),
-      now && [action("Roll back", subject, () => api("POST", `${path}/rollback`).then(reload)), badge(...STATUS[now.status])],
+      action(
+        "Apply",
+        subject,
+        () => assign(path, select.selectedOptions[0].dataset.id ?? null).then(reload),
+        "",
+      ),
+      now && [
+        action("Roll back", subject, () => api("POST", `${path}/rollback`).then(reload)),
+        badge(...STATUS[now.status]),
+      ],
     ),
     now?.error && note("bad", sentence(now.error)),
   );
 }
 
 export function dutiesCard(camera, reload) {
-  return h("li.card.stack.item", h("h3.named", camera.name), h("div.pair", Object.keys(DUTIES).map((key) => duty(camera, key, reload))));
+  return h(
+    "li.card.stack.item",
+    h("h3.named", camera.name),
+    h(
+      "div.pair",
+      Object.keys(DUTIES).map((key) => duty(camera, key, reload)),
+    ),
+  );
 }

@@ -21,8 +21,15 @@ export async function pair(person) {
     `Pair a device for ${person.name}`,
     "Pairing link",
     url,
-    h("p", "Scan the code with their device, or send them the link. It works once, within a day, for whoever opens it."),
-    local && note("warn", "This link works only on this computer. For a phone, open this page by the server's address on the network, and pair again."),
+    h(
+      "p",
+      "Scan the code with their device, or send them the link. It works once, within a day, for whoever opens it.",
+    ),
+    local &&
+      note(
+        "warn",
+        "This link works only on this computer. For a phone, open this page by the server's address on the network, and pair again.",
+      ),
     h("img.qr", { src: qr_code, alt: "The pairing link as a QR code" }),
   );
 }

@@ -6,12 +6,21 @@ import { onSubmit } from "../lib/forms.js";
 import { showNotes, toast } from "../lib/widgets.js";
 import { readProgress, stepNote } from "./progress.js";
 
-const FIXED = ["", "The address comes from the setting HEARTHWATCH_HEARTBEAT_URL, and can only be changed there."];
+const FIXED = [
+  "",
+  "The address comes from the setting HEARTHWATCH_HEARTBEAT_URL, and can only be changed there.",
+];
 const form = $("#heartbeat");
 
 async function load() {
-  const [progress, heartbeat] = await Promise.all([readProgress(), form && api("GET", "/heartbeat")]);
-  showNotes($("#standing"), [stepNote(progress.step("heartbeat")), heartbeat?.source === "setting" && FIXED]);
+  const [progress, heartbeat] = await Promise.all([
+    readProgress(),
+    form && api("GET", "/heartbeat"),
+  ]);
+  showNotes($("#standing"), [
+    stepNote(progress.step("heartbeat")),
+    heartbeat?.source === "setting" && FIXED,
+  ]);
   if (!form) return;
   form.hidden = heartbeat.source === "setting";
   $("#remove").hidden = heartbeat.source !== "stored";
@@ -19,7 +28,14 @@ async function load() {
 }
 
 async function stop() {
-  if (!(await confirmed("Stop the heartbeat?", "Stop it", "The monitor will report this server as down."))) return;
+  if (
+    !(await confirmed(
+      "Stop the heartbeat?",
+      "Stop it",
+      "The monitor will report this server as down.",
+    ))
+  )
+    return;
   await api("DELETE", "/heartbeat");
   $("#url").focus();
   await load();

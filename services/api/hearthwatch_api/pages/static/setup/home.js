@@ -8,7 +8,12 @@ const form = $("#home");
 let unsaved = false;
 
 function exitField([room, advice]) {
-  const input = h("input", { "data-room": room, value: advice, maxlength: 300, "aria-describedby": "exits-hint" });
+  const input = h("input", {
+    "data-room": room,
+    value: advice,
+    maxlength: 300,
+    "aria-describedby": "exits-hint",
+  });
   return field(`Way out when the fire is in: ${room}`, input);
 }
 
@@ -31,9 +36,21 @@ $("#onward").addEventListener("click", (event) => {
 attempt(async () => {
   const [saved, cameras] = await Promise.all([api("GET", `/homes/${home}`), all("/cameras")]);
   const untouched = saved.time_zone === "UTC" && !saved.address;
-  fill(form, { ...saved, ...(untouched && { time_zone: Intl.DateTimeFormat().resolvedOptions().timeZone }) });
-  $("#time-zones").append(...Intl.supportedValuesOf("timeZone").map((value) => h("option", { value })));
-  const exits = [...cameras.map((camera) => [camera.room ?? camera.name, ""]), ...Object.entries(saved.exit_advice)];
-  sync($("#exits"), [...new Map(exits.map((exit) => [exit[0].toLowerCase(), exit])).values()], exitField);
+  fill(form, {
+    ...saved,
+    ...(untouched && { time_zone: Intl.DateTimeFormat().resolvedOptions().timeZone }),
+  });
+  $("#time-zones").append(
+    ...Intl.supportedValuesOf("timeZone").map((value) => h("option", { value })),
+  );
+  const exits = [
+    ...cameras.map((camera) => [camera.room ?? camera.name, ""]),
+    ...Object.entries(saved.exit_advice),
+  ];
+  sync(
+    $("#exits"),
+    [...new Map(exits.map((exit) => [exit[0].toLowerCase(), exit])).values()],
+    exitField,
+  );
   form.hidden = false;
 });

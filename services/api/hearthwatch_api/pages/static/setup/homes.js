@@ -6,7 +6,16 @@ import { badge, icon } from "../lib/widgets.js";
 
 function row({ id, name, address, warnings }) {
   const gaps = warnings.length > 0 && badge("warn", "Has gaps");
-  return h("li", h("a.row", { href: `/setup?home=${id}` }, h("span.grow", h("strong", name), h("span.hint", address)), gaps, icon("next")));
+  return h(
+    "li",
+    h(
+      "a.row",
+      { href: `/setup?home=${id}` },
+      h("span.grow", h("strong", name), h("span.hint", address)),
+      gaps,
+      icon("next"),
+    ),
+  );
 }
 
 onSubmit($("#new-home"), async (values) => {

@@ -16,14 +16,24 @@ async function remove(model) {
 }
 
 function card(model) {
-  const about = [model.recipe, model.classes.join(", "), `${(model.size / 2 ** 20).toFixed(1)} MiB`, moment(model.created_at)];
+  const about = [
+    model.recipe,
+    model.classes.join(", "),
+    `${(model.size / 2 ** 20).toFixed(1)} MiB`,
+    moment(model.created_at),
+  ];
   return h(
     "li.card.stack.item",
     h("div.heading", h("h3", model.name), h("span.badge", `Version ${model.version}`)),
     h("p.hint", about.join(" · ")),
-    Object.keys(model.figures).length ? facts(model.figures) : h("p.hint", "It has not been evaluated."),
+    Object.keys(model.figures).length
+      ? facts(model.figures)
+      : h("p.hint", "It has not been evaluated."),
     plots(model.plot_urls, model.name),
-    h("div.actions", action("Remove", model.name, () => remove(model))),
+    h(
+      "div.actions",
+      action("Remove", model.name, () => remove(model)),
+    ),
   );
 }
 
@@ -31,8 +41,15 @@ async function load() {
   const [stored, cameras] = await Promise.all([all("/models", {}), all("/cameras")]);
   stored.reverse();
   const models = stored.map((model) => [model.id, `${model.name}, ${moment(model.created_at)}`]);
-  const describe = async ({ id, name }) => ({ id, name, models, assigned: await api("GET", `/cameras/${id}/models`) });
-  sync($("#duties"), await Promise.all(cameras.map(describe)), (camera) => dutiesCard(camera, load));
+  const describe = async ({ id, name }) => ({
+    id,
+    name,
+    models,
+    assigned: await api("GET", `/cameras/${id}/models`),
+  });
+  sync($("#duties"), await Promise.all(cameras.map(describe)), (camera) =>
+    dutiesCard(camera, load),
+  );
   sync($("#models"), stored, card);
 }
 

@@ -12,15 +12,27 @@ import { readProgress, stepNote, warningNotes } from "./progress.js";
 let people = [];
 let progress, editing;
 
-const withDevices = async (person) => ({ ...person, devices: await all(`/contacts/${person.id}/devices`, {}) });
+const withDevices = async (person) => ({
+  ...person,
+  devices: await all(`/contacts/${person.id}/devices`, {}),
+});
 
 async function load() {
-  [people, progress] = await Promise.all([all("/contacts").then((found) => Promise.all(found.map(withDevices))), readProgress()]);
-  showNotes($("#gaps"), people.length ? [stepNote(progress.step("people")), ...warningNotes(progress)] : []);
+  [people, progress] = await Promise.all([
+    all("/contacts").then((found) => Promise.all(found.map(withDevices))),
+    readProgress(),
+  ]);
+  showNotes(
+    $("#gaps"),
+    people.length ? [stepNote(progress.step("people")), ...warningNotes(progress)] : [],
+  );
   sync($("#people"), people, card);
 }
 
-const reach = (person) => addChannel(person, progress.unavailable, () => load().then(() => toast("Added. A drill will try it.")));
+const reach = (person) =>
+  addChannel(person, progress.unavailable, () =>
+    load().then(() => toast("Added. A drill will try it.")),
+  );
 
 function remover(label, subject, path, consequence) {
   return action(label, subject, async () => {
@@ -33,9 +45,19 @@ function remover(label, subject, path, consequence) {
 function channelLine(person, { id, type, target, disabled, last_error: error }) {
   return h(
     "li",
-    h("span.grow", h("span", CHANNELS[type]), h("span.hint", target), h("span.hint", error && sentence(error))),
+    h(
+      "span.grow",
+      h("span", CHANNELS[type]),
+      h("span.hint", target),
+      h("span.hint", error && sentence(error)),
+    ),
     (disabled || error) && badge("bad", disabled ? "Stopped" : "Failing"),
-    remover("Remove", `${person.name}'s ${CHANNELS[type].toLowerCase()}`, `/contacts/${person.id}/channels/${id}`, "Alerts will no longer go this way."),
+    remover(
+      "Remove",
+      `${person.name}'s ${CHANNELS[type].toLowerCase()}`,
+      `/contacts/${person.id}/channels/${id}`,
+      "Alerts will no longer go this way.",
+    ),
   );
 }
 
@@ -43,13 +65,21 @@ function deviceLine(person, { id, name, created_at: at }) {
   return h(
     "li",
     h("span.grow", h("span", "Paired device"), h("span.hint", `${name}, since ${day(at)}`)),
-    remover("Unpair", `${person.name}'s ${name}`, `/contacts/${person.id}/devices/${id}`, "It will be signed out at once."),
+    remover(
+      "Unpair",
+      `${person.name}'s ${name}`,
+      `/contacts/${person.id}/devices/${id}`,
+      "It will be signed out at once.",
+    ),
   );
 }
 
 function card(person) {
   const { name, role, rooms, channels, devices } = person;
-  const lines = [...channels.map((one) => channelLine(person, one)), ...devices.map((one) => deviceLine(person, one))];
+  const lines = [
+    ...channels.map((one) => channelLine(person, one)),
+    ...devices.map((one) => deviceLine(person, one)),
+  ];
   return h(
     "li.card.stack.item",
     h("div.heading", h("h2", name), h("span.badge", capital(role))),
@@ -61,25 +91,48 @@ function card(person) {
       action("Add a way to reach", name, () => reach(person)),
       role !== "responder" && action("Pair a device", `for ${name}`, () => pair(person)),
       action("Change", name, () => edit(person)),
-      remover("Remove", name, `/contacts/${person.id}`, "They will get no more alerts, and their devices will be signed out."),
+      remover(
+        "Remove",
+        name,
+        `/contacts/${person.id}`,
+        "They will get no more alerts, and their devices will be signed out.",
+      ),
     ),
   );
 }
 
 async function edit(person) {
   const theirs = person?.rooms ?? [];
-  const places = [...(await all("/cameras")).map((camera) => camera.room ?? camera.name), ...theirs];
+  const places = [
+    ...(await all("/cameras")).map((camera) => camera.room ?? camera.name),
+    ...theirs,
+  ];
   const rooms = new Map(places.map((room) => [room.toLowerCase(), room])).values();
-  $("#rooms").replaceChildren(...[...rooms].map((room) => tick(capital(room), { value: room, checked: theirs.includes(room) })));
+  $("#rooms").replaceChildren(
+    ...[...rooms].map((room) =>
+      tick(capital(room), { value: room, checked: theirs.includes(room) }),
+    ),
+  );
   $("#person details").open = theirs.length > 0;
   editing = person;
-  fill($("#person"), person ?? { name: "", role: people.some(({ role }) => role === "resident") ? "family" : "resident" });
+  fill(
+    $("#person"),
+    person ?? {
+      name: "",
+      role: people.some(({ role }) => role === "resident") ? "family" : "resident",
+    },
+  );
   open($("#editor"), person ? `Change ${person.name}` : "Add a person");
 }
 
 onSubmit($("#person"), async (values) => {
-  const body = { ...values, rooms: [...document.querySelectorAll("#rooms :checked")].map((box) => box.value) };
-  const saved = await (editing ? api("PATCH", `/contacts/${editing.id}`, body) : api("POST", "/contacts", { ...body, home_id: home }));
+  const body = {
+    ...values,
+    rooms: [...document.querySelectorAll("#rooms :checked")].map((box) => box.value),
+  };
+  const saved = await (editing
+    ? api("PATCH", `/contacts/${editing.id}`, body)
+    : api("POST", "/contacts", { ...body, home_id: home }));
   $("#editor").close();
   await load();
   if (!editing) reach(saved);

@@ -18,7 +18,10 @@ async function cancel(job) {
 function card(job) {
   const algorithm = $(`#algorithm [value="${job.algorithm}"]`)?.textContent ?? job.algorithm;
   const title = `${job.recipe} on ${job.data.split("/").at(-1)}`;
-  const settings = Object.entries(job.best_settings ?? {}).map(([name, value]) => [name, figure(value)]);
+  const settings = Object.entries(job.best_settings ?? {}).map(([name, value]) => [
+    name,
+    figure(value),
+  ]);
   return h(
     "li.card.stack.item",
     h("div.heading", h("h3", title), badge(TONES[job.status] ?? "", capital(job.status))),
@@ -30,12 +33,19 @@ function card(job) {
     }),
     job.test_figures && h("details", h("summary", "On the test split"), facts(job.test_figures)),
     job.error && note("bad", sentence(job.error)),
-    settings.length > 0 && h("details", h("summary", "Best settings"), facts(Object.fromEntries(settings))),
+    settings.length > 0 &&
+      h("details", h("summary", "Best settings"), facts(Object.fromEntries(settings))),
     plots(job.plot_urls, title),
     h(
       "div.actions",
-      h("a.button.quiet", { href: `/api/v1/tuning-jobs/${job.id}/report` }, "Every trial", h("span.unseen", ` of ${title}`)),
-      job.model_id && h("a.button.quiet", { href: link("/setup/models") }, "Put its model on a camera"),
+      h(
+        "a.button.quiet",
+        { href: `/api/v1/tuning-jobs/${job.id}/report` },
+        "Every trial",
+        h("span.unseen", ` of ${title}`),
+      ),
+      job.model_id &&
+        h("a.button.quiet", { href: link("/setup/models") }, "Put its model on a camera"),
       ["queued", "running"].includes(job.status) && action("Stop", title, () => cancel(job)),
     ),
   );

@@ -14,11 +14,15 @@ let editing = null;
 const draft = () => readCorners($("#corners").value) ?? [];
 const others = () => zones.filter((zone) => zone.name !== editing);
 const at = ([x, y]) => ({ style: { left: `${x * 100}%`, top: `${y * 100}%` } });
-const middle = (points) => [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
+const middle = (points) =>
+  [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
 
 function draw() {
   const shape = (kind, points) => svg("polygon", { class: kind, points: writeCorners(points) });
-  $("#drawing").replaceChildren(...others().map((zone) => shape(zone.kind, zone.polygon)), shape("draft", outline(draft())));
+  $("#drawing").replaceChildren(
+    ...others().map((zone) => shape(zone.kind, zone.polygon)),
+    shape("draft", outline(draft())),
+  );
   $("#marks").replaceChildren(
     ...others().map((zone) => h("span.tag", at(middle(zone.polygon)), zone.name)),
     ...draft().map((point) => h("span.corner", at(point))),
@@ -49,7 +53,8 @@ function edit(zone) {
 }
 
 async function remove({ name }) {
-  if (await confirmed(`Remove ${name}?`, "Remove", "Its corners will be forgotten.")) await save(zones.filter((zone) => zone.name !== name));
+  if (await confirmed(`Remove ${name}?`, "Remove", "Its corners will be forgotten."))
+    await save(zones.filter((zone) => zone.name !== name));
 }
 
 function show(camera) {
@@ -64,10 +69,15 @@ function show(camera) {
 const save = async (next) => show(await api("PATCH", path, { zones: next }));
 
 onSubmit(form, async ({ name, kind }) => {
-  if (draft().length < 2) throw new Error("give at least two corners, each as two numbers from 0 to 100");
+  if (draft().length < 2)
+    throw new Error("give at least two corners, each as two numbers from 0 to 100");
   await save([...others(), { name, kind, polygon: outline(draft()) }]);
   form.reset();
-  toast(kind === "expected_flame" ? "Saved. Light the flame once, so that its usual size is learnt." : "Saved.");
+  toast(
+    kind === "expected_flame"
+      ? "Saved. Light the flame once, so that its usual size is learnt."
+      : "Saved.",
+  );
 });
 
 form.addEventListener("reset", () => {
@@ -79,7 +89,10 @@ form.addEventListener("reset", () => {
 $("#board").addEventListener("click", (event) => {
   const { left, top, width, height } = $("#board").getBoundingClientRect();
   const within = (share) => Math.min(Math.max(share, 0), 1);
-  setDraft([...draft(), [within((event.clientX - left) / width), within((event.clientY - top) / height)]]);
+  setDraft([
+    ...draft(),
+    [within((event.clientX - left) / width), within((event.clientY - top) / height)],
+  ]);
 });
 $("#corners").addEventListener("input", draw);
 $("#undo").addEventListener("click", () => setDraft(draft().slice(0, -1)));
