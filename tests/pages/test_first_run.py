@@ -124,6 +124,7 @@ def test_from_an_empty_install_to_an_acknowledged_alarm_by_keyboard(
         for medium, size in (("img", "naturalWidth"), ("video", "videoWidth")):
             expect(relative.page.locator(f"#media {medium}")).to_have_js_property(size, 640)
 
+    assert [request.path for request in receiver.requests].count("/ping") > 1  # The notifier's too.
     server.api.headers["Authorization"] = f"Bearer {key}"
     (incident,) = server.items("/incidents")
     assert (incident["state"], incident["answered_by"]) == ("acknowledged", "Son")
