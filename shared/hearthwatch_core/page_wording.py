@@ -8,7 +8,9 @@ from hearthwatch_core.wording import sentences, the, word
 
 RESIDENT_PHRASES = {
     "armed": "Sound is on. Keep this page open.",
-    "blocked": "This page cannot warn you until you press any key or tap the screen.",
+    "blocked": "This page cannot warn you until you tap the top of the screen, or press Space.",
+    "keys": "Press 1 if you are safe, 2 if you need help, 3 to describe, 4 to check the rooms,"
+    " 5 to ask a question, and 6 for options.",
     "voiceless": "This browser cannot speak. An alarm will sound, but without words.",
     "lost": "Hearthwatch cannot be reached. This page cannot warn you of a fire until it is back.",
     "back": "Hearthwatch is back.",

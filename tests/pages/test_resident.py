@@ -30,7 +30,7 @@ def resident(device_of, mum, kitchen):
     person = device_of(mum).open("/")
     person.key("Space")
     person.titled("Watching")
-    person.hears(PHRASES["armed"])
+    person.hears(f"{PHRASES['armed']} {PHRASES['keys']}")
     return person
 
 
@@ -147,6 +147,7 @@ def test_the_resident_allows_pictures_and_can_switch_the_keys_off(home, resident
     resident.key("6")
     resident.press("Kitchen", "checkbox")
     wait_for(allowed)
+    resident.hears("Let my family see these rooms at any time: Kitchen, yes.")
     resident.press("Number keys press the buttons", "checkbox")
     resident.key("Escape")
     resident.key("2")

@@ -25,6 +25,13 @@ export function reply(text, { fault = false } = {}) {
   interrupt();
 }
 
+/** For the voice alone, and never in place of an alarm or a fault. */
+export function murmur(text) {
+  if (alarms.length || (running && turn.message?.fault)) return;
+  waiting = [{ text, unposted: true }, ...waiting.filter((message) => !message.unposted)];
+  interrupt();
+}
+
 /** The alerts to repeat until further notice. A new one silences everything else. */
 export function setAlarms(alerts) {
   const rounds = (list) => list.map((alert) => alert.round);
@@ -63,10 +70,10 @@ async function run() {
 // A new child is announced even when its words are the same as the last one's.
 const post = (region, text) => $(region).replaceChildren(h("p", text));
 
-async function say({ text, fault, aloud }, signal) {
+async function say({ text, fault, aloud, unposted }, signal) {
   if (fault) await sound(FAULT, signal);
   if (signal.aborted) return;
-  post(fault ? "#urgent" : "#routine", text);
+  if (!unposted) post(fault ? "#urgent" : "#routine", text);
   if (fault || aloud || !preferences.reader) await speak(text, signal);
   else await pause(Math.min(60 * text.length, 8000), signal);
 }

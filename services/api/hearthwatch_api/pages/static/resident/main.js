@@ -6,6 +6,7 @@ import { retract, tell } from "./announcer.js";
 import { callForHelp, sayFirst } from "./answers.js";
 import { soundState, watchSound } from "./arming.js";
 import { ask, describe } from "./describe.js";
+import { speakLabels } from "./labels.js";
 import { chooseOptions } from "./options.js";
 import { phrases } from "./phrases.js";
 import { preferences } from "./preferences.js";
@@ -49,8 +50,13 @@ function onSound(sound, former) {
   update({ sound });
   if (former === "blocked") retract(phrases.blocked, { restartAlarm: true });
   if (sound !== "on") tell(phrases[sound], { fault: sound === "voiceless" });
-  else if (former === "blocked" && !state.alarms.length)
-    tell(FAULTS[state.link] ?? phrases.armed, { aloud: true });
+  else if (former === "blocked" && !state.alarms.length) greet();
+}
+
+function greet() {
+  const hasKeys = preferences.shortcuts && matchMedia("(pointer: fine)").matches;
+  const ready = hasKeys ? `${phrases.armed} ${phrases.keys}` : phrases.armed;
+  tell(FAULTS[state.link] ?? ready, { aloud: true });
 }
 
 const BUTTONS = {
@@ -75,6 +81,7 @@ addEventListener("keydown", (event) => {
   }
 });
 
+speakLabels();
 watchSound(onSound);
 if (soundState() === "on") onSound("on", "blocked");
 else setTimeout(() => soundState() === "blocked" && tell(phrases.blocked), SETTLE_MS);
