@@ -180,3 +180,20 @@ def test_one_key_describes_a_room_or_a_photo(home, api, resident, kitchen, tmp_p
         resident.key("3")
     camera.value.set_files(photo)
     resident.hears(description(files={"file": photo.read_bytes()}))
+
+
+def test_news_that_a_key_cuts_short_is_said_afterwards(home, resident, kitchen):
+    resident.page.evaluate(
+        """() => {
+            const start = OscillatorNode.prototype.start;
+            OscillatorNode.prototype.start = function (when) {
+                OscillatorNode.prototype.start = start;
+                setTimeout(() => document.getElementById("rooms").click());
+                start.call(this, when);
+            };
+        }"""
+    )
+    with home.incidents() as incidents:
+        faults = {incidents.session.get(Camera, kitchen.id): "frozen"}
+        announce_cameras(incidents.session, "camera.fault", faults, home.now)
+    resident.hears("is being watched: kitchen. The kitchen is not being watched for fire")

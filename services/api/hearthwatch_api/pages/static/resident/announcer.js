@@ -15,21 +15,26 @@ let running = false;
 
 /** Says it after what is being said. A `fault` has a tone first, and is always spoken. */
 export function tell(text, { fault = false, aloud = false } = {}) {
-  waiting.push({ text, fault, aloud });
+  waiting.push({ text, fault, aloud, isNews: !aloud });
   run();
 }
 
 /** Answers the resident at once, breaking into whatever else is being said. */
 export function reply(text, { fault = false } = {}) {
-  waiting.unshift({ text, fault });
+  breakIn({ text, fault });
+}
+
+/** News that is cut short is said again afterwards, since the resident could not ask for it. */
+function breakIn(message) {
+  const cut = running && !turn.signal.aborted && turn.message?.isNews ? [turn.message] : [];
+  waiting = [message, ...cut, ...waiting.filter(({ unposted }) => !unposted)];
   interrupt();
 }
 
 /** For the voice alone, and never in place of an alarm or a fault. */
 export function murmur(text) {
   if (alarms.length || (running && turn.message?.fault)) return;
-  waiting = [{ text, unposted: true }, ...waiting.filter((message) => !message.unposted)];
-  interrupt();
+  breakIn({ text, unposted: true });
 }
 
 /** The alerts to repeat until further notice. A new one silences everything else. */
