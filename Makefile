@@ -3,7 +3,7 @@ VENV := .venv
 INSTALL := $(VENV)/bin/python -m pip install --quiet --constraint constraints.txt
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH):$(CURDIR)/.tools/bin:$(CURDIR)/.tools/sbin:/usr/sbin
 
-.PHONY: run test lint constraints model
+.PHONY: run test lint constraints model rooms
 
 run: $(VENV)/.base  ## Start the server with a simulated camera.
 	$(VENV)/bin/hearthwatch serve --demo
@@ -18,19 +18,26 @@ lint: $(VENV)/.dev
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
 
-TRAIN = $(VENV)/bin/hearthwatch train fire-smoke --data $(DATA)/fire \
-	--clips $(DATA)/video/train.csv --clear $(DATA)/objects
+HEARTHWATCH = $(VENV)/bin/hearthwatch
+TRAIN = $(HEARTHWATCH) train fire-smoke --data $(DATA)/fire \
+	--clips $(DATA)/video/train.csv --clear $(DATA)/objects \
+	--set training.batch_size=128 --set training.frozen_stride=0 --set training.grey_share=0.22 \
+	--set training.mosaic_share=0.1 --set training.imitation=3
 
-model: $(VENV)/.dev  ## Train the shipped model again from DATA, into runs/fire-smoke.
+model: $(VENV)/.dev  ## Train the shipped detector again from DATA, into runs/fire-smoke.
 	test -d "$(DATA)/fire" || { echo "usage: make model DATA=FOLDER"; exit 2; }
-	test -f runs/first/manifest.json || $(TRAIN) --out runs/first --set training.epochs=7 \
-		--set training.held_out_clip_share=0.5 --set training.teacher=null
-	$(VENV)/bin/hearthwatch calibrate --model runs/first --clips $(DATA)/video/train.csv
-	test -f runs/second/manifest.json || $(TRAIN) --out runs/second --start-from runs/first \
-		--set training.learning_rate=0.0016 --set training.seed=1 --set training.parent_share=0.35
-	$(TRAIN) --out runs/fire-smoke --start-from runs/second --set training.epochs=2 \
-		--set training.learning_rate=0.0008 --set training.seed=2
-	$(VENV)/bin/hearthwatch calibrate --model runs/fire-smoke --data $(DATA)/fire
+	test -f runs/first/manifest.json || $(TRAIN) --out runs/first --set training.epochs=45 \
+		--set training.learning_rate=0.004 --set training.held_out_clip_share=0.5
+	$(HEARTHWATCH) calibrate --model runs/first --clips $(DATA)/video/train.csv
+	$(TRAIN) --out runs/fire-smoke --start-from runs/first --set training.epochs=8 \
+		--set training.learning_rate=0.0016 --set training.seed=1 --set training.parent_share=0.5
+	$(HEARTHWATCH) calibrate --model runs/fire-smoke --data $(DATA)/fire
+
+rooms: $(VENV)/.dev  ## Train the detector behind describe again from DATA, into runs/rooms.
+	test -d "$(DATA)/objects" || { echo "usage: make rooms DATA=FOLDER"; exit 2; }
+	test -f runs/labels.json || $(HEARTHWATCH) label --data $(DATA)/objects --data $(DATA)/fire \
+		--out runs/labels.json
+	$(HEARTHWATCH) train rooms --data runs/labels.json --out runs/rooms
 
 constraints: $(VENV)/.dev  ## Pin what is installed. CUDA's packages follow from torch.
 	$(VENV)/bin/python -m pip list --format=freeze --exclude-editable \

@@ -25,6 +25,7 @@ from hearthwatch_vision.bundles import Bundle
 from hearthwatch_vision.recipes.loading import changed, load_recipe
 
 B3 = "efficientnet_b3.ra2_in1k"
+# Other weights where the paper's cannot be had, and larger batches for a GPU.
 SUBSTITUTES = {
     "fire-sbilstm": [
         "data.sources=[cair]",
@@ -32,7 +33,17 @@ SUBSTITUTES = {
         "backbones.shufflenet.weights=trained_here",
     ],
     "forest-elm": ["data.sources=[percepti]", "backbones.squeezenet.weights=trained_here"],
-    "flame-yolov5": ["training.batch_size=64"],
+    "flame-yolov5": [
+        "training.batch_size=128",
+        "training.epochs=4",
+        "training.learning_rate=0.004",
+    ],
+    "objects": [
+        "training.batch_size=96",
+        "training.learning_rate=0.004",
+        "boxes.training.batch_size=256",
+        "boxes.training.backbone_epochs=4",
+    ],
 }
 LINEAR = ["fusion={type: concat}", "head={type: linear}"]
 SEEDS = range(3)
@@ -176,12 +187,12 @@ VARIANTS = {
     },
     flame_yolov5: {
         "recipe": [],
-        "no segmentation": ["training.segmented_copies=null", "training.epochs=15"],
+        "no segmentation": ["training.segmented_copies=null", "training.epochs=7"],
         "no bootstrap": ["training.bootstrap=false"],
         "baseline": [
             "training.segmented_copies=null",
             "training.bootstrap=false",
-            "training.epochs=15",
+            "training.epochs=7",
         ],
     },
     forest_elm: {

@@ -24,6 +24,21 @@ from hearthwatch_tuner.tuning.studies import Curve, distributions, next_generati
 from hearthwatch_vision.recipes.loading import changed
 
 PAIRINGS = {"fire-sbilstm": "sho", "objects": "pio", "forest-elm": "ogso"}
+# For one core: without the backbones that must be trained first.
+LIGHTER = {
+    "fire-sbilstm": without("capsnet", "shufflenet"),
+    "objects": [
+        "boxes.backbones.capsnet=null",
+        "boxes.training.batch_size=64",
+        "data.most_per_class=150",
+    ],
+    "forest-elm": [*without("squeezenet"), "search.head.units={low: 100, high: 2000, log: true}"],
+}
+SMALL = [
+    "backbones.efficientnet.name=mobilenetv3_large_100.ra_in1k",
+    "grid=4",
+    "data.most_per_class=150",
+]
 
 
 def search(recipe, objective, algorithm, seed, budget):
@@ -46,7 +61,10 @@ def summary(values):
 
 
 def pairing(data, name, seeds, budget, algorithms):
-    recipe, data = recipe_for(name), data / ("objects" if name == "objects" else "fire")
+    recipe, data = (
+        recipe_for(name, LIGHTER[name]),
+        data / ("objects" if name == "objects" else "fire"),
+    )
     examples, test = examples_and_test(recipe, data)
     objective = ClassifierObjective(recipe, data, examples)
 
@@ -82,7 +100,7 @@ def timed(errors):
 
 def wall_time(data, seeds, budget):
     """Ours starts with an empty cache, and may take more trials to reach the plain one's best."""
-    recipe = recipe_for("fire-scene", [*without("resnet", "vgg"), "data.most_per_class=200"])
+    recipe = recipe_for("fire-scene", [*without("resnet", "vgg"), *SMALL])
     data = data / "fire"
     examples, _ = examples_and_test(recipe, data)
     list(plain_search(recipe, data, examples, 0, 1))  # To warm up.

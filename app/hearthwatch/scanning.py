@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,9 +16,11 @@ from hearthwatch_media.folders import media_files
 
 if TYPE_CHECKING:
     from hearthwatch_vision.results import ScanResult
-    from hearthwatch_vision.scan import Observer
+    from hearthwatch_vision.runtime import Detector
+    from hearthwatch_vision.scan import Observer, Step
 
 PathLike = str | os.PathLike[str]
+_AHEAD = 64
 
 
 def scan(
@@ -49,24 +53,56 @@ def scan_files(
     annotate: PathLike | None,
     observer: Observer = lambda _: None,
 ) -> Iterator[ScanResult]:
+    """In order, with a file for each core under way. `observer` follows the first of those."""
     from hearthwatch_vision.bundles import open_bundle
-    from hearthwatch_vision.runtime import Detector
-    from hearthwatch_vision.scan import Scan
+    from hearthwatch_vision.runtime import kept_detector
 
-    detector = Detector(open_bundle(Path(model)))
+    detector = kept_detector(open_bundle(Path(model)))
     if annotate is not None:
         try:
             Path(annotate).mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise HearthwatchError(f"cannot write to {annotate}: {error.strerror}") from error
-    for file in files:
-        name = os.fsencode(file).decode(errors="replace")
-        if annotate is None:
-            yield Scan(detector, name, sensitivity, [observer]).file(Path(file))
-            continue
-        from hearthwatch_vision.annotate import AnnotatedCopy
+    first = 0
 
-        with closing(AnnotatedCopy(Path(annotate), Path(file))) as copy:
-            result = Scan(detector, name, sensitivity, [observer, copy]).file(Path(file))
-        result.error = result.error or copy.error
-        yield result
+    def run(number: int) -> ScanResult:
+        def observe(step: Step) -> None:
+            if first > number:  # The caller has stopped listening.
+                raise CancelledError
+            if first == number:
+                observer(step)
+
+        return _scan_file(detector, files[number], sensitivity, annotate, observe)
+
+    # Copies are named in the order of their files, so they are made one at a time.
+    with ThreadPoolExecutor(1 if annotate else os.cpu_count()) as pool:
+        waiting = deque(pool.submit(run, number) for number in range(min(_AHEAD, len(files))))
+        try:
+            while waiting:
+                yield waiting.popleft().result()
+                if first + _AHEAD < len(files):
+                    waiting.append(pool.submit(run, first + _AHEAD))
+                first += 1
+        finally:
+            first = len(files)
+            pool.shutdown(cancel_futures=True)
+
+
+def _scan_file(
+    detector: Detector,
+    file: str,
+    sensitivity: Sensitivity,
+    annotate: PathLike | None,
+    observer: Observer,
+) -> ScanResult:
+    from hearthwatch_vision.scan import Scan
+
+    name = os.fsencode(file).decode(errors="replace")
+    if annotate is None:
+        return Scan(detector, name, sensitivity, [observer]).file(Path(file))
+    from hearthwatch_vision.annotate import AnnotatedCopy
+
+    with closing(AnnotatedCopy(Path(annotate), Path(file))) as copy:
+        result = Scan(detector, name, sensitivity, [observer, copy]).file(Path(file))
+    result.error = result.error or copy.error
+    return result

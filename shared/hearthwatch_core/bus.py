@@ -44,10 +44,15 @@ class FrameBus:
             "Sampled frames replaced or lost before analysis",
             registry=metrics,
         )
+        self.dropped = 0
         self._waiting: dict[str, LiveFrame] = {}
         self._wanted: dict[str, Wanted] = {}
         self._viewers: dict[str, Callable[[], bytes | None]] = {}
         self._arrived = threading.Condition()
+
+    def _drop(self, count: int = 1) -> None:
+        self.dropped += count
+        self._dropped.inc(count)
 
     def send_for(self, tokens: Mapping[str, float]) -> None:
         """Ingest says which cameras it has, each with its lease's token."""
@@ -65,7 +70,7 @@ class FrameBus:
     def publish(self, frame: LiveFrame) -> None:
         with self._arrived:
             if frame.camera_id in self._waiting:
-                self._dropped.inc()
+                self._drop()
             self._waiting[frame.camera_id] = frame
             self._arrived.notify()
 

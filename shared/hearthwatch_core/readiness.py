@@ -1,11 +1,16 @@
 """Finds the gaps through which an alarm would reach nobody."""
 
+import time
+
 from sqlalchemy import select
 from sqlalchemy.orm import Session, selectinload
 
 from hearthwatch_core.outbox import covers
-from hearthwatch_core.tables import Camera, Channel, Contact, Home, Role
+from hearthwatch_core.tables import Camera, Channel, Contact, Home, Role, ServerValue
 from hearthwatch_core.text import room_key
+
+OVERLOADED_AT = "overloaded_at"
+_OVERLOAD_LASTS_S = 60.0
 
 
 def is_working(channel: Channel) -> bool:
@@ -29,6 +34,9 @@ def warnings(session: Session, home_id: str) -> list[str]:
         found.append("Only responders can be reached: nobody is told at once, or of a fault.")
     if not session.get_one(Home, home_id).address and Role.RESPONDER in [c.role for c in contacts]:
         found.append("This home has no address: responders would not know where to go.")
+    overloaded = session.get(ServerValue, OVERLOADED_AT)
+    if overloaded and time.time() - float(overloaded.value) < _OVERLOAD_LASTS_S:
+        found.append("The server is overloaded: every camera is checked, but less often.")
     return found + [
         f"{contact.name} is limited to {room}, where there is no camera."
         for contact in contacts

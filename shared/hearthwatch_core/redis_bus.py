@@ -143,7 +143,7 @@ class RedisFrameBus(FrameBus):
         try:
             commands.execute()
         except redis.RedisError:
-            self._dropped.inc()
+            self._drop()
 
     def receive_for(self, tokens: Mapping[str, float]) -> None:
         self._receiving = tokens
@@ -185,7 +185,7 @@ class RedisFrameBus(FrameBus):
         def pixels(name: str) -> NDArray[np.uint8]:
             return np.frombuffer(fields[name.encode()], np.uint8).reshape(head[name]).copy()
 
-        self._dropped.inc(feed.advance(head, sent_at))
+        self._drop(feed.advance(head, sent_at))
         detail = pixels("detail") if "detail" in head else None
         super().publish(LiveFrame(camera_id, feed.time, pixels("picture"), detail, sent_at))
 

@@ -2,7 +2,9 @@
 
 import zlib
 from collections import deque
+from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -31,18 +33,34 @@ def thumbnail(picture: Pixels) -> Pixels:
     return np.asarray(cv2.resize(grey, THUMBNAIL, interpolation=cv2.INTER_AREA), np.uint8)
 
 
+@dataclass(frozen=True)
+class Glance:
+    """An analysed picture, and the forms of it that several checks need."""
+
+    picture: Pixels
+
+    @cached_property
+    def thumbnail(self) -> Pixels:
+        return thumbnail(self.picture)
+
+    @cached_property
+    def brightness(self) -> Pixels:
+        """The plain mean of the colours: a flame's flicker is mostly not in green."""
+        return np.asarray(cv2.transform(self.picture, np.full((1, 3), 1 / 3)), np.uint8)
+
+
 class PictureHealth:
     def __init__(self) -> None:
         # A stuck sensor behind a working encoder cycles through a few exact pictures.
         self._recent: deque[int] = deque(maxlen=4)
         self._fresh_at = 0.0
 
-    def judge(self, time: float, picture: Pixels) -> Condition:
-        checksum = zlib.crc32(picture.tobytes())
+    def judge(self, time: float, glance: Glance) -> Condition:
+        checksum = zlib.crc32(np.ascontiguousarray(glance.picture))
         if checksum not in self._recent:
             self._recent.append(checksum)
             self._fresh_at = time
-        grey = thumbnail(picture).astype(np.float32)
+        grey = glance.thumbnail.astype(np.float32)
         featureless = _detail(grey) < _LEAST_DETAIL
         if not featureless and time - self._fresh_at < _FROZEN_AFTER_S:
             return Condition.CLEAR

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from hearthwatch_core.geometry import Box
 from hearthwatch_media.frames import Pixels
-from hearthwatch_media.health import THUMBNAIL, thumbnail
+from hearthwatch_media.health import THUMBNAIL
 
 _MEMORY_S = 180.0
 """Long enough that smoke which gathers slowly is not learnt as the room."""
@@ -16,9 +16,9 @@ _LEAST_CONTRAST = 0.04
 """A blank wall has no detail to lose."""
 
 
-def _contrast(picture: Pixels) -> NDArray[np.float32]:
+def _contrast(thumbnail: Pixels) -> NDArray[np.float32]:
     """Edge strength relative to brightness, so that dimming the lights changes little."""
-    grey = thumbnail(picture).astype(np.float32)
+    grey = thumbnail.astype(np.float32)
     edges = cv2.magnitude(cv2.Sobel(grey, -1, 1, 0), cv2.Sobel(grey, -1, 0, 1))
     return np.asarray(edges / (4 * cv2.blur(grey, (15, 15)) + 16), np.float32)
 
@@ -28,10 +28,10 @@ class Background:
         self._usual = self._now = np.zeros(THUMBNAIL[::-1], np.float32)
         self._age_s = 0.0
 
-    def observe(self, picture: Pixels, step_s: float) -> None:
+    def observe(self, thumbnail: Pixels, step_s: float) -> None:
         self._age_s += step_s
         blend = max(1 - math.exp(-step_s / _MEMORY_S), 0 if self._age_s else 1)
-        self._now = _contrast(picture)
+        self._now = _contrast(thumbnail)
         self._usual = self._usual + (self._now - self._usual) * np.float32(blend)
 
     def veil(self, box: Box) -> float:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from hearthwatch_core.hazards import Sensitivity, Sighting
 from hearthwatch_core.zones import Expectations
 from hearthwatch_media.frames import Pixels
-from hearthwatch_media.health import Condition, PictureHealth
+from hearthwatch_media.health import Condition, Glance, PictureHealth
 from hearthwatch_vision.background import Background
 from hearthwatch_vision.detections import Detection
 from hearthwatch_vision.motion import is_repeat, measure_reshaping
@@ -48,7 +48,7 @@ class Watch:
         self._tracker = Tracker()
         self._health = PictureHealth()
         self._background = Background()
-        self._recent: deque[tuple[float, Pixels]] = deque()
+        self._recent: deque[tuple[float, Glance]] = deque()
         self._clear_s = self._flameless_s = 0.0
         self.configure(Sensitivity.NORMAL, Expectations())
 
@@ -58,15 +58,16 @@ class Watch:
 
     def observe(self, time: float, picture: Pixels, detections: Iterable[Detection]) -> Verdict:
         step_s = min(max(0.0, time - self._recent[-1][0]), _LONGEST_STEP_S) if self._recent else 0.0
-        self._background.observe(picture, step_s)
+        glance = Glance(picture)
+        self._background.observe(glance.thumbnail, step_s)
         self._tracker.update(filter(self._is_followed, detections), time, step_s)
         for track in self._tracker.tracks:
             if track.first_seen < time:
-                self._weigh(track, self._look(track, time, picture), step_s)
-        self._recent.append((time, picture))
+                self._weigh(track, self._look(track, time, glance), step_s)
+        self._recent.append((time, glance))
         while len(self._recent) > 1 and self._recent[1][0] <= time - _REMEMBERED_S:
             self._recent.popleft()
-        return self._verdict(time, step_s, self._health.judge(time, picture))
+        return self._verdict(time, step_s, self._health.judge(time, glance))
 
     def cut_short(self, start: float) -> list[Sighting]:
         """What has been convincing from `start` on, in a file that ends too soon to confirm it."""
@@ -82,13 +83,13 @@ class Watch:
             return False
         return not self._expectations.ignores(detection.box)
 
-    def _look(self, track: Track, time: float, picture: Pixels) -> Look:
+    def _look(self, track: Track, time: float, glance: Glance) -> Look:
         if not track.score:
             return Look(0.0)
         rule = self._rules[track.hazard]
         old_enough = (p for at, p in reversed(self._recent) if at <= time - rule.reshaping_over_s)
-        before = next((p for p in old_enough if not is_repeat(p, picture)), self._recent[0][1])
-        reshaping = measure_reshaping(before, picture, track.box)
+        before = next((p for p in old_enough if not is_repeat(p, glance)), self._recent[0][1])
+        reshaping = measure_reshaping(before.brightness, glance.brightness, track.box)
         return Look(track.score, reshaping, self._background.veil(track.box))
 
     def _weigh(self, track: Track, look: Look, step_s: float) -> None:

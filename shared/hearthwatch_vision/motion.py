@@ -5,7 +5,7 @@ import numpy as np
 
 from hearthwatch_core.geometry import Box, grown
 from hearthwatch_media.frames import Pixels
-from hearthwatch_media.health import thumbnail
+from hearthwatch_media.health import Glance
 
 _PATCH_SIDE = 48
 """Larger candidates are shrunk to this, which averages noise away and bounds the cost."""
@@ -16,13 +16,16 @@ _NOISE_FACTOR = 3.5
 _REPEAT_LEVELS = 8
 
 
-def is_repeat(before: Pixels, now: Pixels) -> bool:
+def is_repeat(before: Glance, now: Glance) -> bool:
     """Recorders pad a slow camera with repeated frames, between which nothing flickers."""
-    return cv2.norm(thumbnail(before), thumbnail(now), cv2.NORM_INF) < _REPEAT_LEVELS
+    return cv2.norm(before.thumbnail, now.thumbnail, cv2.NORM_INF) < _REPEAT_LEVELS
 
 
 def measure_reshaping(before: Pixels, now: Pixels, box: Box) -> float:
-    """In grey levels, the change in `box` that neither rigid movement nor noise explains."""
+    """In grey levels, the change in `box` that neither rigid movement nor noise explains.
+
+    Takes grey pictures.
+    """
     if before.shape != now.shape:
         return 0.0
     height, width = now.shape[:2]
@@ -36,7 +39,10 @@ def measure_reshaping(before: Pixels, now: Pixels, box: Box) -> float:
     rows, columns = candidate.shape
     _, _, (x, y), _ = cv2.minMaxLoc(cv2.matchTemplate(earlier, candidate, cv2.TM_SQDIFF))
     in_place = _unexplained(earlier[y0 : y0 + rows, x0 : x0 + columns], candidate)
-    moved = _unexplained(earlier[y : y + rows, x : x + columns], candidate)
+    has_moved = (x, y) != (x0, y0)
+    moved = (
+        _unexplained(earlier[y : y + rows, x : x + columns], candidate) if has_moved else in_place
+    )
     # Shrinking averages a sensor's noise away. More than this is a fire that fills the picture.
     noise = min(_noise(before, now, shrink), 0.3 + 2.2 * shrink)
     return max(0.0, min(in_place, moved) - _NOISE_FACTOR * noise)
@@ -46,7 +52,7 @@ def _patch(picture: Pixels, corners: np.ndarray, shrink: float) -> np.ndarray:
     x0, y0, x1, y1 = corners
     size = max(2, round((x1 - x0) * shrink)), max(2, round((y1 - y0) * shrink))
     patch = cv2.resize(picture[y0:y1, x0:x1], size, interpolation=cv2.INTER_AREA)
-    return np.asarray(cv2.GaussianBlur(patch.mean(2, np.float32), (3, 3), 0.8))
+    return np.asarray(cv2.GaussianBlur(patch.astype(np.float32), (3, 3), 0.8))
 
 
 def _unexplained(before: np.ndarray, now: np.ndarray) -> float:

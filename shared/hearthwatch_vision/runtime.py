@@ -91,6 +91,18 @@ class Detector:
         return found
 
 
+_kept: dict[str, Detector] = {}
+
+
+def kept_detector(bundle: Bundle) -> Detector:
+    """Loading takes longer than scanning a still, so the last model is kept for the next call."""
+    key = bundle.manifest.model_dump_json()
+    if (detector := _kept.get(key)) is None:
+        _kept.clear()
+        detector = _kept[key] = Detector(bundle)
+    return detector
+
+
 def suppress(
     boxes: NDArray[np.float32], scores: NDArray[np.float32], classes: tuple[str, ...]
 ) -> Detections:

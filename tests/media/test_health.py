@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from hearthwatch_media.health import Condition, PictureHealth, thumbnail
+from hearthwatch_media.health import Condition, Glance, PictureHealth, thumbnail
 from hearthwatch_media.view import ViewCheck
 from support.footage import demo_pictures
 
@@ -15,7 +15,7 @@ def after_a_minute(picture, noise):
         noisy = (
             (picture + rng.normal(0, noise, (*picture.shape[:2], 1))).clip(0, 255).astype(np.uint8)
         )
-        condition = health.judge(time, noisy)
+        condition = health.judge(time, Glance(noisy))
     return condition
 
 

@@ -1,8 +1,10 @@
 """The models that this worker's cameras run. They are loaded aside, and swapped in when ready."""
 
+import os
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -40,6 +42,7 @@ class Models:
         self._context, self._open_engine = context, open_engine
         self._default = Detector(open_bundle(context.settings.model), open_engine)
         self._default.require_fire()
+        self._threads = ThreadPoolExecutor(os.cpu_count(), "detection")
         self.second_looks = SecondLooks()
         self._cameras: frozenset[str] = frozenset()
         self._in_force: dict[tuple[str, str], Detector] = {}
@@ -48,7 +51,7 @@ class Models:
         """By model: when it failed, and why."""
 
     def loops(self) -> list[Loop]:
-        return [Loop("models", self.sync, 1.0), Loop("second looks", self.second_looks.step, 0.0)]
+        return [Loop("models", self.sync, 2.0), Loop("second looks", self.second_looks.step, 0.0)]
 
     def follow(self, camera_ids: Iterable[str]) -> None:
         """Says which cameras this worker has."""
@@ -81,8 +84,12 @@ class Models:
             batch.append(frame)
             if len(batch) == detector.batch_size:
                 del filling[key]
-        for detector, batch in batches:
-            yield from self._run(detector, batch) or self._give_up_on(detector, batch)
+        # Inference releases the interpreter's lock, so threads put the other cores to work.
+        for seen in (self._threads.map if len(batches) > 1 else map)(self._detect, batches):
+            yield from seen
+
+    def _detect(self, batch: tuple[Detector, list[LiveFrame]]) -> list[Seen]:
+        return self._run(*batch) or self._give_up_on(*batch)
 
     def _run(self, detector: Detector, frames: list[LiveFrame]) -> list[Seen]:
         with surviving("detection", camera_id=frames[0].camera_id):

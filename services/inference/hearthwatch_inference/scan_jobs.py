@@ -9,13 +9,13 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 
 from sqlalchemy import select, update
 
 from hearthwatch_core.context import Context
 from hearthwatch_core.hazards import HAZARDS
-from hearthwatch_core.loops import Loop
+from hearthwatch_core.loops import Loop, surviving
 from hearthwatch_core.tables import Home, Kind, ScanJob
 from hearthwatch_vision.results import ScanResult
 
@@ -29,37 +29,46 @@ class _Child:
     def __init__(self, context: Context, job: ScanJob) -> None:
         self.job, self.progress, self.heard_at = job, 0.0, time.monotonic()
         self.result: ScanResult | None = None
-        self._resources = ExitStack()
-        file = self._resources.enter_context(context.storage.local_path(job.key))
-        module = "hearthwatch_inference.scan_child"
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", module, context.settings.model, str(file)],
-            stdout=subprocess.PIPE,
-            encoding="utf-8",
-            process_group=0,  # A session of its own would get a scheduling group, and undo nice.
-        )
-        self._resources.enter_context(self._process)
-        with suppress(ProcessLookupError):
-            os.setpriority(os.PRIO_PROCESS, self._process.pid, 19)
-        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._process: subprocess.Popen[str] | None = None
+        self._closing = False
+        self._reader = threading.Thread(target=self._run, args=(context,), daemon=True)
         self._reader.start()
 
-    def _read(self) -> None:
-        for line in self._process.stdout or ():
-            self.heard_at = time.monotonic()
-            if line.startswith("{"):
-                self.result = ScanResult.model_validate_json(line)
-            else:
-                self.progress = float(line)
+    def _run(self, context: Context) -> None:
+        """On a thread, so that the claim is renewed while an object store sends the file."""
+        command = [sys.executable, "-P", "-m", "hearthwatch_inference.scan_child"]
+        with (
+            surviving("scan", scan_id=self.job.id),
+            context.storage.local_path(self.job.key) as file,
+            # A session of its own would get a scheduling group, and undo its low priority.
+            subprocess.Popen(
+                [*command, context.settings.model, str(file)],
+                stdout=subprocess.PIPE,
+                encoding="utf-8",
+                process_group=0,
+            ) as process,
+        ):
+            self._process = process
+            if self._closing:
+                process.kill()
+            with suppress(ProcessLookupError):
+                os.setpriority(os.PRIO_PROCESS, process.pid, 19)
+            for line in process.stdout or ():
+                self.heard_at = time.monotonic()
+                if line.startswith("{"):
+                    self.result = ScanResult.model_validate_json(line)
+                else:
+                    self.progress = float(line)
 
     def has_ended(self, within_s: float) -> bool:
         self._reader.join(within_s)
         return not self._reader.is_alive() or time.monotonic() - self.heard_at > _SILENT_S
 
     def close(self) -> None:
-        self._process.kill()
-        self._reader.join()
-        self._resources.close()
+        self._closing = True
+        if self._process:
+            self._process.kill()
+            self._reader.join()
 
 
 class ScanJobs:

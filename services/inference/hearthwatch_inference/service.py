@@ -23,6 +23,7 @@ from hearthwatch_inference.evidence import Evidence
 from hearthwatch_inference.metrics import Metrics
 from hearthwatch_inference.models import Models, Seen
 from hearthwatch_inference.monitor import Monitor
+from hearthwatch_inference.overload import Overload
 from hearthwatch_vision.confirmation import Verdict
 from hearthwatch_vision.engines import CpuEngine, OpenEngine
 
@@ -47,6 +48,7 @@ class Inference:
         )
         self._models = Models(context, open_engine)
         self._evidence, self._metrics = Evidence(context), Metrics(context.metrics)
+        self._overload = Overload(context)
         self._monitors: dict[str, Monitor] = {}
         self._recorded: dict[str, tuple[float, frozenset[str]]] = {}
         """For each camera, when its sightings were last written, and which hazards they had."""
@@ -86,6 +88,7 @@ class Inference:
             self._report_at = min(self._report_at, began + _FIRST_REPORT_S)
         verdict = monitor.analyse(seen, time.time())
         self._failing_until = 0.0
+        self._overload.analysed += 1
         self._metrics.analysis.observe(seen.seconds + time.monotonic() - began)
         self._metrics.frame_age.observe(time.monotonic() - frame.sent_at)
         self._bus.want(frame.camera_id, monitor.wanted)
@@ -144,6 +147,7 @@ class Inference:
             with surviving("sighting", camera_id=camera_id):
                 self._record_sightings(self._monitors[camera_id], frame, verdict)
         self._record_health()
+        self._overload.report(self._bus.dropped)
         unresolved = select(Incident).filter_by(resolved_at=None)
         mine = Incident.camera_id.in_(select(Camera.id).where(self._share.cameras))
         with self._context.database.reading() as session:

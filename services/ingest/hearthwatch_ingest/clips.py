@@ -26,7 +26,7 @@ class Clips:
 
     def loops(self) -> list[Loop]:
         """At shutdown a clip is written as far as it goes: nobody else has its beginning."""
-        return [Loop("clips", self.write, 1.0, lambda: self.write(after_s=0.0))]
+        return [Loop("clips", self.write, 2.0, lambda: self.write(after_s=0.0))]
 
     def write(self, after_s: float = media.CLIP_REACH_S) -> None:
         now = time.time()

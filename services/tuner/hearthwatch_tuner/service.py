@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
+import structlog
 from prometheus_client.core import GaugeMetricFamily
 from pydantic import SecretStr
 from pydantic_core import to_json
@@ -18,6 +19,8 @@ from hearthwatch_core.context import Context
 from hearthwatch_core.extras import has_train_extra
 from hearthwatch_core.loops import Loop
 from hearthwatch_core.tables import Trial, TuningJob
+
+log = structlog.get_logger()
 
 _STATUSES: dict[str, tuple[type[TuningJob | Trial], tuple[str, ...]]] = {
     "jobs": (TuningJob, ("queued", "running", "done", "failed", "cancelled")),
@@ -35,7 +38,7 @@ class Tuner:
         context.metrics.register(self)
 
     def loops(self) -> list[Loop]:
-        loops = [Loop("tuner", self.keep_child, 1.0, self.close)]
+        loops = [Loop("tuner", self.keep_child, 3.0, self.close)]
         if self._context.settings.redis_url and self._has_extra:
             from hearthwatch_tuner.tuning.queue import Dispatcher
 
@@ -45,6 +48,8 @@ class Tuner:
     def keep_child(self) -> None:
         if not self._has_extra or (self._child and self._child.poll() is None):
             return
+        if self._child and self._child.returncode:
+            log.error("the process that runs trials died", status=self._child.returncode)
         self.close()
         with self._context.database.reading() as session:
             is_wanted = self._context.settings.redis_url or tuning.unfinished_jobs(session)

@@ -86,6 +86,17 @@ class Incident(HomeRow):
     media: Mapped[list["Media"]] = relationship(order_by="Media.id", viewonly=True)
 
 
+# What the pages and lists ask of a long history. `benchmarks/lists.py` times each.
+Index(None, Incident.kind, Incident.id)
+Index(None, Incident.home_id, Incident.kind, Incident.id)
+Index(None, Incident.home_id, Incident.state, Incident.kind, Incident.id)
+Index(None, Incident.camera_id, Incident.kind, Incident.id)
+Index(None, Incident.state, Incident.kind, Incident.id)
+ONGOING = text("(resolved_at IS NULL OR due_at IS NOT NULL)")
+"""Still in view, or still waiting for an answer."""
+Index("ongoing_by_home", Incident.home_id, sqlite_where=ONGOING, postgresql_where=ONGOING)
+
+
 class Media(HomeRow):
     __tablename__ = "media"
 

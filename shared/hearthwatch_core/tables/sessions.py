@@ -1,10 +1,9 @@
 """Browsers that are signed in, and what residents have heard and allowed."""
 
-from sqlalchemy import ForeignKey, Index, text
+from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from hearthwatch_core.tables.base import Base, Row
-from hearthwatch_core.tables.incidents import Incident
 
 
 class Device(Row):
@@ -63,14 +62,3 @@ class PictureConsent(Base):
     camera_id: Mapped[str] = mapped_column(
         ForeignKey("cameras.id", ondelete="CASCADE"), primary_key=True
     )
-
-
-# What the pages and lists ask of a long history. `benchmarks/lists.py` times each.
-Index(None, Incident.kind, Incident.id)
-Index(None, Incident.home_id, Incident.kind, Incident.id)
-Index(None, Incident.home_id, Incident.state, Incident.kind, Incident.id)
-Index(None, Incident.camera_id, Incident.kind, Incident.id)
-Index(None, Incident.state, Incident.kind, Incident.id)
-ONGOING = text("(resolved_at IS NULL OR due_at IS NOT NULL)")
-"""Still in view, or still waiting for an answer."""
-Index("ongoing_by_home", Incident.home_id, sqlite_where=ONGOING, postgresql_where=ONGOING)

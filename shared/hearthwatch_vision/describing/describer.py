@@ -1,5 +1,6 @@
 """Finds what is in a picture, with the fire detector, the room detector and perhaps a hub's."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -9,13 +10,14 @@ from PIL import Image, ImageFilter
 
 from hearthwatch_core.cache import cache_folder
 from hearthwatch_core.errors import HearthwatchError
+from hearthwatch_core.geometry import intersection_over_union, overlap
 from hearthwatch_core.hazards import HAZARDS
 from hearthwatch_core.zones import Expectations
 from hearthwatch_media.frames import ImageFrame, fit_within
 from hearthwatch_vision.bundles import DEFAULT_MODEL, MANIFEST, ROOMS_MODEL, open_bundle
 from hearthwatch_vision.describing.speech import Description, Thing, Trouble, answer, overview
 from hearthwatch_vision.describing.things import asked_for, clock, is_near
-from hearthwatch_vision.detections import Detection, distinct
+from hearthwatch_vision.detections import Detection
 from hearthwatch_vision.runtime import Detector
 from hearthwatch_vision.scan import Scan
 
@@ -53,6 +55,20 @@ def trouble_in(frame: ImageFrame) -> Trouble | None:
     return Trouble.BLURRED if min(losses) < _LEAST_SHARPNESS else None
 
 
+def _separate(rows: Iterable[Detection]) -> list[Detection]:
+    """Takes them best first. Two halves of a couch are one couch, and it is not also a bed."""
+    kept: list[Detection] = []
+    for row in rows:
+        if not any(
+            overlap(row.box, other.box) > 0.6
+            if other.label == row.label
+            else other.label not in HAZARDS and intersection_over_union(row.box, other.box) > 0.7
+            for other in kept
+        ):
+            kept.append(row)
+    return kept
+
+
 class Describer:
     def __init__(self, fire_model: str, hub: Path | None) -> None:
         self._fire = Detector(open_bundle(fire_model))
@@ -85,7 +101,9 @@ class Describer:
             manifest = detector.manifest
             names = set(manifest.rules if detector is self._fire else manifest.classes) - spoken_for
             rows = [row for row in Scan(detector, "").still(frame) if row.label in names]
-            for row in distinct(r for r in rows if r.score >= _MAYBE * manifest.threshold(r.label)):
+            for row in _separate(
+                r for r in rows if r.score >= _MAYBE * manifest.threshold(r.label)
+            ):
                 found.append((row, row.score >= manifest.threshold(row.label)))
             spoken_for |= names
         return found

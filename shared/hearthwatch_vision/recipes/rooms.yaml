@@ -5,7 +5,8 @@ search:
   training.learning_rate: {low: 0.0003, high: 0.006, log: true}
   training.imitation: {low: 0, high: 8}
 training:
-  epochs: 90
+  epochs: 50
+  learning_rate: 0.003
   batch_size: 64
   crop: 384
   frozen_stride: 2

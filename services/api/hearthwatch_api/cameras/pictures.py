@@ -8,7 +8,8 @@ from hearthwatch_api.access import AppContext, Authenticated
 from hearthwatch_api.shapes import Body, PathId
 from hearthwatch_core.errors import ForbiddenError, NotFoundError
 from hearthwatch_core.tables import Camera, Incident, Kind, Role, State
-from hearthwatch_core.tables.sessions import ONGOING, PictureConsent
+from hearthwatch_core.tables.incidents import ONGOING
+from hearthwatch_core.tables.sessions import PictureConsent
 
 router = APIRouter(prefix="/cameras/{camera_id}", tags=["cameras"])
 

@@ -13,7 +13,7 @@ from hearthwatch_core.escalation import Reason
 from hearthwatch_core.news import IncidentNews
 from hearthwatch_core.outbox import FOLLOW_UPS, news_of, present_news
 from hearthwatch_core.tables import Channel, Contact, Delivery, Event, Incident, Kind, Role, State
-from hearthwatch_core.tables.sessions import ONGOING
+from hearthwatch_core.tables.incidents import ONGOING
 from hearthwatch_core.wording import CONFIRMATIONS, label, prompt, word
 
 _TEST_SHOWN_S = 600

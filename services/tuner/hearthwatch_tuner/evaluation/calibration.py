@@ -14,7 +14,6 @@ from hearthwatch_tuner.datasets.clips import Clip, read_clips
 from hearthwatch_tuner.datasets.find import WHOLE, read_stills
 from hearthwatch_tuner.datasets.names import DataError
 from hearthwatch_tuner.evaluation import Condition
-from hearthwatch_tuner.evaluation.boxes import matches
 from hearthwatch_tuner.evaluation.replay import Replay, cost, unseen_clips
 from hearthwatch_tuner.evaluation.statistics import highest_allowed, share
 from hearthwatch_tuner.evaluation.stills import run_still
@@ -27,7 +26,9 @@ THRESHOLDS = (0.4, 0.5, 0.6, 0.7, 0.8)
 """No higher: real smoke would be missed, which clips that nearly all have flames cannot show."""
 _STILL_FALSE_POSITIVES = 0.005
 """For each hazard."""
-_PRECISION, _LEAST_BOXES = 0.85, 20
+_PRECISION, _LEAST_STILLS = 0.85, 10
+_UNMEASURED = 0.85
+"""For a class that the data has too few stills with, or without."""
 
 
 @dataclass(frozen=True)
@@ -82,18 +83,19 @@ def _still_thresholds(detector: Detector, path: Path, progress: Progress) -> dic
 
 
 def _class_thresholds(detector: Detector, path: Path, progress: Progress) -> dict[str, float]:
-    """Without hazards: the lowest at which `_PRECISION` of a class's boxes are right."""
-    items = read_stills(path, "val", WHOLE).items
-    pairs = [
-        (o.still, o.detections) for o in on_all_cores(partial(run_still, detector), items, progress)
-    ]
-    thresholds = dict(detector.manifest.thresholds)
-    for name in detector.manifest.classes:
-        scores, right, present = matches(pairs, name)
-        if present >= _LEAST_BOXES:
-            order = np.argsort(-scores)
-            precise = right[order].cumsum() / np.arange(1, len(order) + 1) >= _PRECISION
-            thresholds[name] = round(float(scores[order][precise].min(initial=0.95)), 3)
+    """Without hazards: the lowest at which most stills said to show a class really do."""
+    outcomes = on_all_cores(
+        partial(run_still, detector), read_stills(path, "val", WHOLE).items, progress
+    )
+    thresholds = dict.fromkeys(detector.manifest.classes, _UNMEASURED)
+    for name in thresholds:
+        known = (o for o in outcomes if name in o.still.labelled)
+        rows = np.array(
+            sorted(((o.result.scores[name], name in o.still.shows) for o in known), reverse=True)
+        )
+        if len(rows) and _LEAST_STILLS <= rows[:, 1].sum() <= len(rows) - _LEAST_STILLS:
+            precise = rows[:, 1].cumsum() / np.arange(1, len(rows) + 1) >= _PRECISION
+            thresholds[name] = round(max(0.5, float(rows[precise, 0].min(initial=0.95))), 2)
     return thresholds
 
 

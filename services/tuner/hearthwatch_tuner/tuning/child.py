@@ -27,7 +27,11 @@ def _celery_worker(context: Context) -> None:
     from hearthwatch_tuner.tuning.queue import TASK, celery_app
 
     app, worker = celery_app(context), Worker(context)
-    app.task(name=TASK)(lambda trial_id: worker.run_trial(trial_id))
+
+    def trial(trial_id: str) -> None:
+        worker.run_trial(trial_id)
+
+    app.task(name=TASK)(trial)
     # One trial at a time, in this process: a forked one could use neither CUDA nor data loaders.
     app.WorkController(pool_cls="solo", without_gossip=True, without_mingle=True).start()
 
