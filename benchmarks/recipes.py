@@ -32,6 +32,7 @@ SUBSTITUTES = {
         f"backbones.efficientnet.name={B3}",
         "backbones.shufflenet.weights=trained_here",
     ],
+    "fire-scene": ["data.most_per_class=600"],
     "forest-elm": ["data.sources=[percepti]", "backbones.squeezenet.weights=trained_here"],
     "flame-yolov5": [
         "training.batch_size=128",

@@ -73,10 +73,10 @@ def promote(
         Manifest.model_validate(each.manifest) if each else fallback
         for each in (registry.running(session, camera, duty), model)
     )
-    if duty is Duty.DETECTOR and new and "fire" not in new.rules:
-        raise HearthwatchError("this model has no class that is fire, so it cannot watch a camera")
-    # A second opinion that knows no fire holds no alarm back.
-    comparison = compare(*(each if each and "fire" in each.rules else None for each in (old, new)))
+    if duty is Duty.DETECTOR and new and not new.rules:
+        raise HearthwatchError("this model knows neither fire nor smoke, so it cannot watch")
+    # A second opinion that knows no hazard holds no alarm back.
+    comparison = compare(*(each if each and each.rules else None for each in (old, new)))
     if comparison.objection and not force:
         raise RefusedError(comparison)
     session.add(assignment := Assignment(camera_id=camera.id, duty=duty, model=model))

@@ -34,11 +34,11 @@ class Detector:
         self._renames = any(name != hazard for name, hazard in manifest.hazards.items())
         self.batch_size = self._engine.batch_size
 
-    def require_fire(self) -> None:
+    def require_hazard(self) -> None:
         """For whoever would take "nothing found" to mean "no fire"."""
-        if "fire" not in self.manifest.rules:
+        if not self.manifest.rules:
             raise HearthwatchError(
-                f"model {self.manifest.recipe.name} has no class that is fire, so it cannot watch"
+                f"model {self.manifest.recipe.name} knows neither fire nor smoke, so it cannot watch"
             )
 
     def check(self) -> None:

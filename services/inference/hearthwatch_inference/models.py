@@ -41,7 +41,7 @@ class Models:
     def __init__(self, context: Context, open_engine: OpenEngine) -> None:
         self._context, self._open_engine = context, open_engine
         self._default = Detector(open_bundle(context.settings.model), open_engine)
-        self._default.require_fire()
+        self._default.require_hazard()
         self._threads = ThreadPoolExecutor(os.cpu_count(), "detection")
         self.second_looks = SecondLooks()
         self._cameras: frozenset[str] = frozenset()

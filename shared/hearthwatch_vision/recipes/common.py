@@ -4,6 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from hearthwatch_core.text import Name
+
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
@@ -57,7 +59,7 @@ class Data(Section):
 
 
 class Common(Section):
-    name: str = Field(pattern=r"^\w[\w.-]{0,63}$")
+    name: Name
     hazards: dict[str, Literal["fire", "smoke", "none"]] = {}
     """What a class stands for, where its name does not say."""
     data: Data = Data()

@@ -1,6 +1,6 @@
 # Says what is burning: wildfire, building, vehicle or none.
 name: fire-scene
-data: {label: burning, ignored_classes: [other], most_per_class: 600}
+data: {label: burning}
 backbones:
   resnet: {type: timm, name: resnet50.a1_in1k}
   vgg: {type: timm, name: vgg16.tv_in1k}

@@ -14,6 +14,8 @@ R = TypeVar("R", bound=BaseModel)
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.yaml"))}
 _MAX_BYTES = 2**20
+_WORDS = {"type", "kind", "extends", "head", "attention", "activation", "optimiser", "weights"}
+"""Settings that take one of a few words, in any letter case."""
 
 
 class _Loader(yaml.BaseLoader):
@@ -34,7 +36,8 @@ class _Loader(yaml.BaseLoader):
             name = str(key.value).lower()
             if name in values:
                 raise yaml.YAMLError(f"line {key.start_mark.line + 1}: {name} is given twice")
-            values[name] = self.construct_object(value, deep=True)
+            found = self.construct_object(value, deep=True)
+            values[name] = found.lower() if name in _WORDS and isinstance(found, str) else found
         return values
 
 

@@ -38,7 +38,8 @@ def _label(still: Still) -> str:
 
 def whole_examples(stills: Sequence[Still], data: Data) -> list[Example]:
     if data.label == "burning" and any(still.burning for still in stills):
-        found = [Example(s, s.burning or CLEAR) for s in stills if s.burning or not s.shows]
+        known = (s for s in stills if not s.shows or s.burning not in ("", "other"))
+        found = [Example(still, still.burning or CLEAR) for still in known]
     else:
         found = [Example(still, _label(still)) for still in stills]
     return [example for example in found if example.label not in data.ignored_classes]

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 
 from hearthwatch_core.errors import HearthwatchError
 from hearthwatch_core.hazards import HAZARDS
+from hearthwatch_core.text import one_line
 
 CLEAR = "none"
 _CLEAR = {CLEAR, "normal", "neutral", "clear", "negative", "background", "default", "quiet", "safe"}
@@ -20,7 +21,7 @@ class DataError(HearthwatchError):
 
 
 def _plain(text: str) -> str:
-    return re.sub(r"[\s_-]+", "_", text.strip().lower())
+    return re.sub(r"[\s_-]+", "_", one_line(text).lower())
 
 
 def class_name(text: str) -> str:

@@ -26,7 +26,7 @@ THRESHOLDS = (0.4, 0.5, 0.6, 0.7, 0.8)
 """No higher: real smoke would be missed, which clips that nearly all have flames cannot show."""
 _STILL_FALSE_POSITIVES = 0.005
 """For each hazard."""
-_PRECISION, _LEAST_STILLS = 0.85, 10
+_PRECISION, _LEAST_STILLS = 0.8, 10
 _UNMEASURED = 0.85
 """For a class that the data has too few stills with, or without."""
 
@@ -95,7 +95,7 @@ def _class_thresholds(detector: Detector, path: Path, progress: Progress) -> dic
         )
         if len(rows) and _LEAST_STILLS <= rows[:, 1].sum() <= len(rows) - _LEAST_STILLS:
             precise = rows[:, 1].cumsum() / np.arange(1, len(rows) + 1) >= _PRECISION
-            thresholds[name] = round(max(0.5, float(rows[precise, 0].min(initial=0.95))), 2)
+            thresholds[name] = round(max(0.4, float(rows[precise, 0].min(initial=0.95))), 2)
     return thresholds
 
 

@@ -27,6 +27,7 @@ _GRID = 12
 _EXAMPLES = 600
 """Of pictures with the class, and again of pictures without."""
 _SURELY_NONE, _SURELY_SMOKE = 0.5, 0.97
+_MOSTLY_LABELLED = 0.75
 
 Verdicts = dict[str, dict[str, list[Box]]]
 """By path and class: no box for "not there", or one. What the teacher is unsure of is left out."""
@@ -51,7 +52,7 @@ def _verdicts(stills: Stills, backbone: str) -> Verdicts:
     gaps = {
         name: examples
         for name in stills.classes
-        if any(name not in s.labelled | s.shows for s in boxed)
+        if sum(name in s.labelled | s.shows for s in boxed) < _MOSTLY_LABELLED * len(boxed)
         and (examples := _examples(stills.items, name))
     }
     if not gaps:
@@ -81,8 +82,6 @@ def _judge(chances: NDArray[np.float32], name: str) -> list[Box] | None:
 def _examples(items: Sequence[Still], name: str) -> list[Still]:
     known, rng = [still for still in items if name in still.labelled], random.Random(0)
     groups = [[s for s in known if (name in s.shows) is shown] for shown in (True, False)]
-    if groups[1] and name != "smoke":  # It overlooks small things, such as a door across a room.
-        return []
     # A class that has only ever been labelled where it shows is rare, so most others lack it.
     rest = [replace(still, boxes=()) for still in items if name not in still.labelled | still.shows]
     groups[1] = groups[1] or rest
