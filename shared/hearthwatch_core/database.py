@@ -49,6 +49,9 @@ class Database:
         )
         self.on_outbox: list[Callable[[], None]] = []
         """Called after a commit that queued deliveries, so that a notifier need not poll."""
+        self.versions: dict[str, object] = {}
+        """On SQLite, by table: replaced whenever this process has committed a change to it."""
+        self._written: set[str] = set()
         # SQLite has one writer. Its own wait sleeps in long steps; a lock hands over at once.
         self._writer: AbstractContextManager[Any] = (
             threading.Lock() if self.is_sqlite else nullcontext()
@@ -56,6 +59,7 @@ class Database:
         if self.is_sqlite:
             self._reserve = Path(f"{address.database}-reserve")
             event.listen(self.engine, "connect", _configure_sqlite)
+            event.listen(self.engine, "before_execute", self._note_table)
             event.listen(self.engine, "handle_error", self._release_reserve)
 
     @contextmanager
@@ -69,7 +73,11 @@ class Database:
 
         PostgreSQL ends it after `idle_s` without a statement, so a frozen process holds no locks.
         """
-        with self._writer, Session(self.engine, expire_on_commit=False) as session, session.begin():
+        with (
+            self._turn_to_write(),
+            Session(self.engine, expire_on_commit=False) as session,
+            session.begin(),
+        ):
             if self.is_sqlite:
                 session.execute(text("BEGIN IMMEDIATE"))
             else:
@@ -81,6 +89,19 @@ class Database:
         if session.info.get(OUTBOX_TOUCHED):
             for wake in self.on_outbox:
                 wake()
+
+    @contextmanager
+    def _turn_to_write(self) -> Iterator[None]:
+        with self._writer:
+            try:
+                yield
+            finally:
+                while self._written:
+                    self.versions[self._written.pop()] = object()
+
+    def _note_table(self, _: object, statement: Any, *__: object) -> None:
+        if getattr(statement, "is_dml", False):
+            self._written.add(statement.table.name)
 
     def now(self, session: Session) -> float:
         """The one clock that all machines share."""

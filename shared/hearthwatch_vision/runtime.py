@@ -38,7 +38,7 @@ class Detector:
         """For whoever would take "nothing found" to mean "no fire"."""
         if not self.manifest.rules:
             raise HearthwatchError(
-                f"model {self.manifest.recipe.name} knows neither fire nor smoke, so it cannot watch"
+                f"model {self.manifest.recipe.name} knows no fire or smoke, so it cannot watch"
             )
 
     def check(self) -> None:

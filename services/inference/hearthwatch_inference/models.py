@@ -13,6 +13,7 @@ import numpy as np
 from sqlalchemy import update
 
 from hearthwatch_core import registry
+from hearthwatch_core.backlog import Backlog
 from hearthwatch_core.bus import LiveFrame
 from hearthwatch_core.context import Context
 from hearthwatch_core.errors import HearthwatchError
@@ -44,6 +45,7 @@ class Models:
         self._default.require_hazard()
         self._threads = ThreadPoolExecutor(os.cpu_count(), "detection")
         self.second_looks = SecondLooks()
+        self._assignments = Backlog(context.database, Assignment)
         self._cameras: frozenset[str] = frozenset()
         self._in_force: dict[tuple[str, str], Detector] = {}
         self._loaded: dict[str, Detector] = {}
@@ -51,7 +53,7 @@ class Models:
         """By model: when it failed, and why."""
 
     def loops(self) -> list[Loop]:
-        return [Loop("models", self.sync, 2.0), Loop("second looks", self.second_looks.step, 0.0)]
+        return [Loop("models", self.sync, 1.0), Loop("second looks", self.second_looks.step, 0.0)]
 
     def follow(self, camera_ids: Iterable[str]) -> None:
         """Says which cameras this worker has."""
@@ -107,6 +109,8 @@ class Models:
         return [] if detector is self._default else self._run(self._default, frames)
 
     def sync(self) -> None:
+        if not self._in_force and self._assignments.is_empty():
+            return
         with self._context.database.reading() as session:
             stacks = registry.stacks(session, self._cameras)
         chosen = {key: self._first_that_loads(rows) for key, rows in stacks.items()}

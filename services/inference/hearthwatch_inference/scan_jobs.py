@@ -13,6 +13,7 @@ from contextlib import suppress
 
 from sqlalchemy import select, update
 
+from hearthwatch_core.backlog import Backlog
 from hearthwatch_core.context import Context
 from hearthwatch_core.hazards import HAZARDS
 from hearthwatch_core.loops import Loop, surviving
@@ -75,13 +76,14 @@ class ScanJobs:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._child: _Child | None = None
+        self._jobs = Backlog(context.database, ScanJob, ScanJob.status.in_(("queued", "running")))
 
     def loops(self) -> list[Loop]:
         return [Loop("scans", self.step, 0.0, self.close)]
 
     def step(self) -> None:
         if self._child is None:
-            if job := self._claim():
+            if not self._jobs.is_empty() and (job := self._claim()):
                 self._child = _Child(self._context, job)
             else:
                 time.sleep(0.5)

@@ -4,9 +4,10 @@ import time
 from collections.abc import Mapping
 
 import structlog
-from sqlalchemy import select
+from sqlalchemy import select, true
 
 from hearthwatch_core import media
+from hearthwatch_core.backlog import Backlog
 from hearthwatch_core.context import Context
 from hearthwatch_core.escalation import Reason
 from hearthwatch_core.loops import Loop, surviving
@@ -23,12 +24,15 @@ _HOPELESS_S = 60.0
 class Clips:
     def __init__(self, context: Context, workers: Mapping[str, CameraWorker]) -> None:
         self._context, self._workers = context, workers
+        self._wanted = Backlog(context.database, Incident, Incident.clip_wanted == true())
 
     def loops(self) -> list[Loop]:
         """At shutdown a clip is written as far as it goes: nobody else has its beginning."""
-        return [Loop("clips", self.write, 2.0, lambda: self.write(after_s=0.0))]
+        return [Loop("clips", self.write, 1.0, lambda: self.write(after_s=0.0))]
 
     def write(self, after_s: float = media.CLIP_REACH_S) -> None:
+        if self._wanted.is_empty():
+            return
         now = time.time()
         ripe = select(Incident).where(Incident.clip_wanted, Incident.created_at <= now - after_s)
         with self._context.database.reading() as session:

@@ -10,9 +10,11 @@ from typing import Any, TypeVar
 
 from prometheus_client import Counter, Histogram
 
+from hearthwatch_core.backlog import Backlog
 from hearthwatch_core.context import Context
 from hearthwatch_core.database import OutboxListener
 from hearthwatch_core.loops import Loop, surviving
+from hearthwatch_core.tables import Channel, Delivery
 from hearthwatch_notifier import deliveries
 from hearthwatch_notifier.channels.apprise import Emails, push
 from hearthwatch_notifier.channels.base import Sender, SendError
@@ -61,6 +63,8 @@ class Dispatcher:
         self._in_flight: dict[str, asyncio.Task[None]] = {}
         self._finished: list[Outcome] = []
         self._tended_at = 0.0
+        self._pending = Backlog(context.database, Delivery, Delivery.due_at.is_not(None))
+        self._mqtt_channels = Backlog(context.database, Channel, Channel.type == "mqtt")
         self._sensors: asyncio.Task[None] | None = None
         self._attempts = Counter(
             "hearthwatch_delivery_attempts",
@@ -100,10 +104,15 @@ class Dispatcher:
         await self._record()
         room = _MOST_IN_FLIGHT - len(self._in_flight)
         busy = list(self._in_flight)
-        for job in await self._query(deliveries.claim, self._context, time.time(), room, busy):
+        for job in await self._query(self._claim, room, busy):
             self._in_flight[job.message.id] = asyncio.create_task(self._attempt(job))
         with suppress(TimeoutError):
             await asyncio.wait_for(self._work.wait(), _POLL_S)
+
+    def _claim(self, room: int, busy: list[str]) -> list[Job]:
+        if not busy and self._pending.is_empty():
+            return []
+        return deliveries.claim(self._context, time.time(), room, busy)
 
     async def _tend(self) -> None:
         self._tended_at = time.monotonic()
@@ -118,6 +127,8 @@ class Dispatcher:
             self._brokers.sync(await asyncio.to_thread(self._subscribers))
 
     def _subscribers(self) -> dict[str, Subscriber]:
+        if self._mqtt_channels.is_empty():
+            return {}
         with self._context.database.reading() as session:
             return subscribers(session)
 

@@ -11,6 +11,7 @@ import structlog
 from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 
+from hearthwatch_core.backlog import Backlog
 from hearthwatch_core.camera_health import REPORT_EVERY_S
 from hearthwatch_core.context import Context
 from hearthwatch_core.database import BRIEF_S
@@ -32,6 +33,7 @@ class Notifier:
     def __init__(self, context: Context) -> None:
         self._context, self._awake_since = context, time.time()
         self._share = share_of(context, Service.NOTIFIER, self._can_alert)
+        self._timers = Backlog(context.database, Incident, Incident.due_at.is_not(None))
         self._housekeeping = Housekeeping(context)
         self._heartbeat_at = self._watching_from = float("-inf")
 
@@ -58,6 +60,8 @@ class Notifier:
         return _VITAL_LOOPS.isdisjoint(self._context.pulses.stalled())
 
     def fire_timers(self) -> None:
+        if self._timers.is_empty():
+            return
         due = select(Incident).where(Incident.due_at <= time.time())
         with self._context.database.reading() as session:
             ids = session.scalars(due.with_only_columns(Incident.id)).all()
