@@ -1,6 +1,6 @@
-"""What `scan` costs through each interface, beside decoding alone.
+"""What `scan` and `describe` cost through each interface, beside decoding alone.
 
-usage: scan_speed.py VIDEO...   Run it on an idle machine.
+usage: scan_speed.py VIDEO... [FOLDER OF STILLS]   Run it on an idle machine.
 """
 
 import os
@@ -15,8 +15,10 @@ from pathlib import Path
 
 import av
 import httpx2
+from PIL import Image
 
 import hearthwatch
+from hearthwatch_media.folders import media_files
 from hearthwatch_media.stills import encode_jpeg
 from hearthwatch_media.video import VideoFile
 
@@ -79,6 +81,26 @@ def measure(api, path):
     print(f"{path.name} | {seconds:.0f} s | {floor:.2f} s | {' | '.join(ratios)} | {analysis:.0f}")
 
 
+def measure_folder(folder):
+    files = list(media_files(folder))
+    floor = best_of(lambda: [Image.open(file).load() for file in files], 1)[0]
+    ours = best_of(lambda: command("scan", "--json", folder), 1)[0]
+    print(f"{len(files)} stills: {ours:.0f} s, {ours / floor:.1f}x decoding them on one core")
+
+
+def measure_describing(api, still):
+    large = still.with_stem("large")
+    Image.open(still).resize((4032, 3024)).save(large, quality=92)
+    for file in (still, large):
+        runs = {
+            "Python": partial(hearthwatch.describe, file),
+            "command": partial(command, "describe", file),
+            "REST": partial(api.post, "/describe", files={"file": file.read_bytes()}),
+        }
+        times = (f"{name} {best_of(run, 5)[0]:.2f} s" for name, run in runs.items())
+        print(f"describe, {Image.open(file).size}: {', '.join(times)}")
+
+
 def main(paths):
     with tempfile.TemporaryDirectory() as folder:
         still = Path(folder, "still.jpg")
@@ -90,7 +112,8 @@ def main(paths):
         print("file | length | decoding | Python | command | REST | analysis, CPU ms a second")
         with server(folder) as api:
             for path in paths:
-                measure(api, path)
+                measure_folder(path) if path.is_dir() else measure(api, path)
+            measure_describing(api, still)
 
 
 if __name__ == "__main__":

@@ -56,7 +56,7 @@ class PictureHealth:
         self._fresh_at = 0.0
 
     def judge(self, time: float, glance: Glance) -> Condition:
-        checksum = zlib.crc32(np.ascontiguousarray(glance.picture))
+        checksum = zlib.crc32(np.ascontiguousarray(glance.picture).data)
         if checksum not in self._recent:
             self._recent.append(checksum)
             self._fresh_at = time

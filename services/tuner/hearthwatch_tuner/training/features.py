@@ -25,7 +25,7 @@ from hearthwatch_vision.recipes.classifiers import CapsNet, Classifier, Fitting
 
 _FORMAT = 1
 """Raise it when the same settings come to give other features."""
-_AT_ONCE = 256
+_AT_ONCE = 64
 
 
 def digest(*parts: object) -> str:
@@ -146,7 +146,8 @@ class Features:
 
     @cached_property
     def training_digest(self) -> str:
-        return digest([(e.still.checksum, e.box, e.label) for e in self._data.train])
+        examples = [(e.still.checksum, e.box, e.label) for e in self._data.train]
+        return digest(self._data.classes, examples)
 
     @property
     def identity(self) -> list[Path]:
