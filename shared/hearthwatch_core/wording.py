@@ -1,12 +1,12 @@
 """Every word that people read or hear, written for the ear: what, where, and what to do."""
 
-import re
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
 from hearthwatch_core.answers import Answer, choices
 from hearthwatch_core.escalation import Reason
 from hearthwatch_core.news import CameraNews, IncidentNews, News
+from hearthwatch_core.phrases import ADVERBS, sentences, the
 from hearthwatch_core.tables import Kind, Role, State
 
 _LABELS = {
@@ -33,7 +33,6 @@ _PROBLEMS = {
     "frozen": "its camera's picture is frozen",
     "covered": "its camera is covered",
 }
-_ADVERBS = {"upstairs", "downstairs", "outside", "outdoors", "indoors"}
 _LEAVE = "Stay low, feel doors before you open them, and close them behind you."
 _TRAPPED = "Call the emergency services from outside. If you are trapped, shut the door and phone."
 
@@ -75,22 +74,10 @@ def prompt(news: IncidentNews, role: str, verb: str) -> str:
     return " ".join(f"{verb} {key} {conditions[said]}." for key, said in offered)
 
 
-def sentences(*parts: str) -> str:
-    """Joins sentences, giving each its capital and full stop: users type them without."""
-    ended = (part if part[-1] in ".!?\u3002" else f"{part}." for part in parts if part)
-    return " ".join(part[0].upper() + part[1:] for part in ended)
-
-
-def the(name: str) -> str:
-    """ "the kitchen", but "Mum's room" and "bedroom 2"."""
-    bare = re.search(r"^(the|my|our)\b|['\u2019]s\b|\d$", name, re.IGNORECASE)
-    return name if bare or name.casefold() in _ADVERBS else f"the {name}"
-
-
 def _in_room(news: IncidentNews) -> str:
     if news.room is None:
         return "in an uploaded recording"
-    return news.room if news.room.casefold() in _ADVERBS else f"in {the(news.room)}"
+    return news.room if news.room.casefold() in ADVERBS else f"in {the(news.room)}"
 
 
 def _where(news: IncidentNews) -> str:

@@ -1,5 +1,6 @@
 """Pretrained feature extractors from timm."""
 
+import logging
 from typing import Any
 
 import timm
@@ -10,6 +11,9 @@ from hearthwatch_core.errors import HearthwatchError
 from hearthwatch_nets.filters import Normalise
 
 STRIDES = (8, 16, 32)
+
+# It would warn of the classifier's weights, which a backbone leaves out on purpose.
+logging.getLogger("timm.models._builder").setLevel(logging.ERROR)
 
 
 def create_timm(name: str, setting: str, **options: Any) -> Any:

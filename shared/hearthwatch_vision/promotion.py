@@ -29,12 +29,11 @@ class RefusedError(ConflictError):
         self.lines = comparison.lines
 
 
-def compare(old: Manifest | None, new: Manifest | None) -> Comparison:
+def compare(old: Manifest, new: Manifest) -> Comparison:
     """Only figures from the very same files count, and the worst fall among them decides."""
-    records = [each for model in (old, new) if model for each in model.measurements]
+    records = [each for model in (old, new) for each in model.measurements]
     before, after = (
-        {m.fingerprint: m for m in records if model and m.model == model.identity}
-        for model in (old, new)
+        {m.fingerprint: m for m in records if m.model == model.identity} for model in (old, new)
     )
     falls = {
         key: was - now
@@ -47,7 +46,7 @@ def compare(old: Manifest | None, new: Manifest | None) -> Comparison:
         objection = "the new model finds fewer fires" if falls[worst] > 0 else None
         return Comparison(_lines(before[worst], after[worst]), objection)
     lines = _lines(*(next(iter(each.values()), None) for each in (before, after)))
-    if old is None or new is None or old.identity == new.identity:
+    if old.identity == new.identity:
         return Comparison(lines)
     advice = "hearthwatch models assign --measure-on DATA measures both"
     return Comparison(lines, f"the two models have not been measured on the same fires ({advice})")
@@ -68,15 +67,13 @@ def promote(
     force: bool = False,
 ) -> tuple[Assignment, list[Line]]:
     """No `model` means the server's `default` as detector, or no second opinion."""
-    fallback = default if duty is Duty.DETECTOR else None
-    old, new = (
-        Manifest.model_validate(each.manifest) if each else fallback
-        for each in (registry.running(session, camera, duty), model)
-    )
-    if duty is Duty.DETECTOR and new and not new.rules:
+    # A second opinion may delay the detector's alarms, so it too is compared with the detector.
+    replaced = registry.running(session, camera, Duty.DETECTOR)
+    old, new = (Manifest.model_validate(m.manifest) if m else default for m in (replaced, model))
+    if duty is Duty.DETECTOR and not new.rules:
         raise HearthwatchError("this model knows neither fire nor smoke, so it cannot watch")
-    # A second opinion that knows no hazard holds no alarm back.
-    comparison = compare(*(each if each and each.rules else None for each in (old, new)))
+    is_harmless = duty is Duty.SECOND_OPINION and (model is None or not new.rules)
+    comparison = Comparison([]) if is_harmless else compare(old, new)
     if comparison.objection and not force:
         raise RefusedError(comparison)
     session.add(assignment := Assignment(camera_id=camera.id, duty=duty, model=model))

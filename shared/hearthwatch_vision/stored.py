@@ -82,6 +82,7 @@ def register(context: Context, bundle: Bundle, name: str | None = None) -> Store
             values = manifest.model_dump(mode="json")
             name = name or manifest.recipe.name
             session.add(model := StoredModel(name=name, digest=digest, manifest=values, size=size))
+        model.name = name or model.name
         note_measurements(model, manifest.measurements)
     return model
 

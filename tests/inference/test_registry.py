@@ -128,18 +128,26 @@ def test_an_archive_that_unpacks_past_the_limit_is_refused(rig, monkeypatch):
 
 
 class TestASecondOpinion:
+    def test_it_must_find_as_many_fires_as_the_detector(self, rig):
+        assert rig.assign(rig.upload(CLEAR, recall=0.8), "second_opinion").status_code == 409
+        assert rig.assign(None, "second_opinion").status_code == 200
+
     def test_a_flat_denial_delays_the_alarm_and_no_more(self, rig, monkeypatch):
         monkeypatch.setattr(second_looks, "_LONGEST_DOUBT_S", 4)
-        rig.assign(rig.upload(CLEAR), "second_opinion")
+        rig.assign(rig.upload(CLEAR), "second_opinion", force=True)
         assert rig.show(14) == []
         assert len(rig.show(10)) == 1
 
     def test_the_alarm_does_not_wait_for_a_late_one(self, rig):
-        rig.assign(rig.upload(CLEAR), "second_opinion")
+        rig.assign(rig.upload(CLEAR), "second_opinion", force=True)
         assert len(rig.show(8, second_looks=False)) == 1
 
     def test_it_names_the_kind_of_fire_beside_the_flame_s_area(self, rig):
-        rig.assign(rig.upload({"building": 0.8, "vehicle": 0.15, "none": 0.05}), "second_opinion")
+        rig.assign(
+            rig.upload({"building": 0.8, "vehicle": 0.15, "none": 0.05}),
+            "second_opinion",
+            force=True,
+        )
         (incident,) = rig.show(14)
         assert incident.fire_kind == "building"
         assert 0.005 < incident.flame_area < 0.08
@@ -148,7 +156,7 @@ class TestASecondOpinion:
     def test_a_person_is_reported_after_the_first_alert(self, rig):
         for role in ("family", "resident"):
             rig.home.contact(role, {"type": "push", "url": "json://127.0.0.1:9/"})
-        rig.assign(rig.upload({"person": 0.9, "empty": 0.1}), "second_opinion")
+        rig.assign(rig.upload({"person": 0.9, "empty": 0.1}), "second_opinion", force=True)
         assert rig.show(8)[0].person_in_view is None
         rig.home.deliver()
         assert rig.show(20)[0].person_in_view

@@ -15,6 +15,7 @@ from hearthwatch_tuner.datasets.splits import examples_for, training_splits
 from hearthwatch_tuner.evaluation.evaluate import evaluate
 from hearthwatch_tuner.training import fitting
 from hearthwatch_tuner.training.train import train
+from hearthwatch_vision.bundles import open_bundle
 from hearthwatch_vision.recipes.loading import BUILT_IN, load_recipe
 from hearthwatch_vision.recipes.searching import recipe_search
 from support.classes import TINY_ELM, write_class_folders
@@ -43,6 +44,8 @@ def folders(tmp_path_factory):
             "building none vehicle wildfire",
             dict.fromkeys(["building", "vehicle", "wildfire"], "fire"),
         ),
+        ("clear clouds fake_fire smoke_white", {"smoke_white": "smoke"}),
+        ("fire_0 firesmoke none", {"fire_0": "fire", "firesmoke": "fire"}),
         ("negative positive", {"positive": "fire"}),
         ("non_fire smoke_no_fire", {"smoke_no_fire": "smoke"}),
         ("cat dog fire_extinguisher smoke_detector", {}),
@@ -50,6 +53,27 @@ def folders(tmp_path_factory):
 )
 def test_which_classes_are_hazards(classes, hazards):
     assert hazards_among(classes.split(), {}, whole_pictures=True) == hazards
+
+
+@pytest.mark.parametrize("classes", ["forest normal wildfire", "background cat dog", "0 1"])
+def test_a_class_is_never_taken_for_fire_on_a_guess(classes):
+    with pytest.raises(HearthwatchError, match="a hazard"):
+        hazards_among(classes.split(), {}, whole_pictures=True)
+
+
+def test_a_list_s_split_column_is_kept_to(folders, tmp_path):
+    files = sorted(folders.rglob("*.jpg"))
+    rows = [f"{f},{f.parent.name},{'Test' if n % 4 else 'train'}" for n, f in enumerate(files)]
+    (tmp_path / "all.csv").write_text("\n".join(["path,label,split", *rows]))
+    for data in (tmp_path / "all.csv", tmp_path):
+        stills, _ = training_splits(load_recipe("forest-elm"), data)
+        assert [still.path for still in stills.items] == files[::4]
+
+
+def test_another_recipe_s_bundle_is_not_overwritten(folders, tmp_path):
+    shutil.copytree(open_bundle().folder, tmp_path / "model")
+    with pytest.raises(HearthwatchError, match="already holds"):
+        train(load_recipe("forest-elm", TINY_ELM), folders, tmp_path / "model")
 
 
 def test_a_class_that_could_be_either_is_asked_about():

@@ -41,7 +41,7 @@ def test_hazards_come_first_then_doors_stairs_people_and_obstacles():
     assert overview(things, None, None).text == (
         "Warning: fire at 1 o'clock. A door at 11 o'clock, far."
         " I am not sure, but there may be stairs at 1 o'clock, far. A person at 12 o'clock, near."
-        f" Two chairs at 11 and 1 o'clock, one near at 1 o'clock."
+        f" Two chairs at 11 and 1 o'clock, one of them near."
         f" A plant at 12 o'clock, far. {CAUTION}"
     )
 
@@ -75,6 +75,9 @@ def test_a_question_is_answered_for_that_thing_and_any_hazard():
         ("where is the fridge door", "refrigerator_door"),
         ("Is anyone there?", "person"),
         ("are there chairs", "chair"),
+        ("Where is the fire exit?", "door"),
+        ("Where's the smoke alarm?", None),
+        ("Can someone tell me where the couch is?", "couch"),
         ("is it indoors or in the bedroom", None),
     ],
 )
@@ -124,6 +127,12 @@ def test_a_rotated_photo_gives_the_direction_as_it_was_held(burning, tmp_path):
     assert (said["objects"][0]["label"], said["objects"][0]["clock"]) == ("fire", 1)
 
 
+def test_asked_whether_the_way_is_clear_it_says_what_it_sees_and_promises_nothing(burning):
+    assert hearthwatch.describe(
+        encode_jpeg(np.asarray(burning)), "Is the way clear?"
+    ).text.endswith(CAUTION)
+
+
 def test_it_speaks(burning, tmp_path, monkeypatch):
     burning.save(tmp_path / "photo.jpg")
     monkeypatch.setenv("HEARTHWATCH_SPEAKER_COMMAND", f"espeak-ng --stdin -w {tmp_path}/said.wav")
@@ -137,6 +146,8 @@ def test_it_speaks(burning, tmp_path, monkeypatch):
     ("spoil", "trouble"),
     [
         (lambda image: image, None),
+        (lambda image: Image.new("RGB", image.size, "white"), "plain"),
+        (lambda image: image.resize((20, 20)), "small"),
         (lambda image: ImageEnhance.Brightness(image).enhance(0.1), "dark"),
         (lambda image: image.filter(ImageFilter.GaussianBlur(8)), "blurred"),
     ],

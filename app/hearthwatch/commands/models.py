@@ -83,7 +83,7 @@ def assign(
 
     context, duty = existing_install(data), _duty(second_opinion)
     if measure_on:
-        _measure_both(context, camera, duty, model, measure_on)
+        _measure_both(context, camera, model, measure_on)
     default = open_bundle(context.settings.model).manifest
     try:
         with context.database.writing() as session:
@@ -98,16 +98,17 @@ def assign(
     print("Assigned. `hearthwatch models list` shows whether it has loaded.")
 
 
-def _measure_both(context: "Context", camera: str, duty: "Duty", model: str, path: Path) -> None:
+def _measure_both(context: "Context", camera: str, model: str, path: Path) -> None:
     require_train_extra()
     from hearthwatch_core import registry
+    from hearthwatch_core.tables import Duty
     from hearthwatch_tuner.datasets.find import WHOLE, read_data
     from hearthwatch_tuner.evaluation.measuring import measure
     from hearthwatch_vision.bundles import open_bundle
     from hearthwatch_vision.stored import note_measurements, stored_bundle
 
     with context.database.reading() as session:
-        old = registry.running(session, _camera(session, camera), duty)
+        old = registry.running(session, _camera(session, camera), Duty.DETECTOR)
         new = None if model == "none" else registry.find_model(session, model)
     default = open_bundle(context.settings.model)
     bundles = [stored_bundle(context.storage, each) if each else default for each in (old, new)]

@@ -125,9 +125,9 @@ class Monitor:
     def _alarm(self, incidents: Incidents, camera: Camera, sightings: list[Sighting]) -> Incident:
         frame, main, findings = self._latest, combine(sightings), self._findings
         assert frame is not None
-        is_fire = main.hazard == "fire"
+        area = measure_flame(frame.picture, main.box).area if main.hazard == "fire" else 0
         facts = Facts(
-            flame_area=round(measure_flame(frame.picture, main.box).area, 5) if is_fire else None,
+            flame_area=round(area, 5) or None,
             fire_kind=findings.fire_kind,
             person_in_view=findings.person_in_view,
         )

@@ -16,7 +16,7 @@ from hearthwatch_core.zones import Expectations
 from hearthwatch_media.frames import ImageFrame, fit_within
 from hearthwatch_vision.bundles import DEFAULT_MODEL, MANIFEST, ROOMS_MODEL, open_bundle
 from hearthwatch_vision.describing.speech import Description, Thing, Trouble, answer, overview
-from hearthwatch_vision.describing.things import asked_for, clock, is_near
+from hearthwatch_vision.describing.things import asked_for, clock, is_general, is_near
 from hearthwatch_vision.detections import Detection
 from hearthwatch_vision.runtime import Detector
 from hearthwatch_vision.scan import Scan
@@ -25,7 +25,7 @@ MAX_QUESTION = 300
 _MAYBE = 0.7
 """The share of its threshold from which a thing may be there."""
 _DARKEST, _LEAST_SHARPNESS = 45, 0.13
-_GENERAL = {"describe", "around", "what is here", "what is there", "what do you see", "in front"}
+_FEWEST_PIXELS, _LEAST_CONTRAST = 64, 12
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,13 @@ def hub_folder() -> Path:
 def trouble_in(frame: ImageFrame) -> Trouble | None:
     """Blur leaves the strongest edges hardly stronger than they are once blurred again."""
     grey = Image.fromarray(frame.grey(fit_within(frame.size, 320)))
-    if np.percentile(np.asarray(grey), 95) < _DARKEST:
+    darkest, bright, brightest = np.percentile(np.asarray(grey), (1, 95, 99))
+    if bright < _DARKEST:
         return Trouble.DARK
+    if min(frame.size) < _FEWEST_PIXELS:
+        return Trouble.SMALL
+    if brightest - darkest < _LEAST_CONTRAST:
+        return Trouble.PLAIN
     levels, softer = (
         np.asarray(each, np.float32) for each in (grey, grey.filter(ImageFilter.BoxBlur(2)))
     )
@@ -89,8 +94,7 @@ class Describer:
             ]
         known = {name for each in (self._fire, *self._finders) for name in each.manifest.reported}
         label = asked_for(question or "", known)
-        text = (question or "").strip().casefold().replace("'s", " is")
-        if label is None and (not text or any(words in text for words in _GENERAL)):
+        if label is None and is_general(question or ""):
             return overview(things, trouble_in(frame), room)
         return answer(things, label if label in known else None, trouble_in(frame), room)
 

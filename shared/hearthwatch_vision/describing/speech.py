@@ -7,7 +7,7 @@ from itertools import groupby
 from pydantic import BaseModel
 
 from hearthwatch_core.geometry import Box, area, centre
-from hearthwatch_core.wording import sentences, the
+from hearthwatch_core.phrases import sentences, the
 from hearthwatch_vision.describing.things import HAZARD, OTHER, UNCOUNTED, kind_of, noun
 
 _MOST_OTHER_KINDS = 3
@@ -18,6 +18,8 @@ _CAUTION = "There may be things in the way that I cannot see"
 class Trouble(StrEnum):
     DARK = "dark"
     BLURRED = "blurred"
+    PLAIN = "plain"
+    SMALL = "small"
 
 
 class Thing(BaseModel):
@@ -48,9 +50,7 @@ def overview(things: Sequence[Thing], trouble: Trouble | None, room: str | None)
     minor = [group for group in groups if kind_of(group[0].label).rank == OTHER]
     groups = groups[: len(groups) - len(minor)] + minor[:_MOST_OTHER_KINDS]
     hazards = [group for group in groups if kind_of(group[0].label).rank == HAZARD]
-    rest = [_phrase(group) for group in groups[len(hazards) :]]
-    if room and rest:
-        rest[0] = f"In {the(room)}: {rest[0]}"
+    rest = [_phrase(g, None if n else room) for n, g in enumerate(groups[len(hazards) :])]
     text = sentences(
         *(_warning(group, room) for group in hazards),
         _apology(trouble, room),
@@ -72,11 +72,11 @@ def answer(
     own = [thing for thing in things if thing.label == label]
     own = [thing for thing in own if thing.sure] or own[:1]
     if label is None:
-        reply = "I cannot look for that. Try a door, stairs, a person, a chair or a table"
+        reply = "I cannot look for that. Ask for a door, stairs, a person, a chair or a table"
     elif not own:
         reply = f"I do not see {_counted(label, 1)}, but I may have missed {_it(label)}"
     else:
-        reply = _warning(own, room) if kind_of(label).rank == HAZARD else _phrase(own)
+        reply = _warning(own, room) if kind_of(label).rank == HAZARD else _phrase(own, room)
     text = sentences(*(_warning(group, room) for group in hazards), _apology(trouble, room), reply)
     named = [*(thing for group in hazards for thing in group), *own]
     return Description(text=text, objects=named, trouble=trouble)
@@ -105,11 +105,11 @@ def _apology(trouble: Trouble | None, room: str | None) -> str:
         return ""
     advice = {
         Trouble.DARK: "Try again with a light on",
-        Trouble.BLURRED: "Hold still and try again",
+        Trouble.BLURRED: "The camera may need cleaning" if room else "Hold still and try again",
+        Trouble.PLAIN: "The camera may be covered, or facing a wall",
+        Trouble.SMALL: "Try a larger one",
     }
-    is_its_own_fault = room is not None and trouble is Trouble.BLURRED
-    advice_text = "The camera may need cleaning" if is_its_own_fault else advice[trouble]
-    return f"The picture is too {trouble} for me to be sure. {advice_text}"
+    return f"The picture is too {trouble} for me to be sure. {advice[trouble]}"
 
 
 def _counted(label: str, count: int) -> str:
@@ -140,13 +140,16 @@ def _how_far(group: Sequence[Thing]) -> str:
         return ""
     if not near or len(near) == len(group):
         return ", near" if near else ", far"
-    hours = {thing.clock for thing in group}
-    return f", {'one' if len(near) == 1 else 'some'} near{_where(near) if len(hours) > 1 else ''}"
+    return f", {'one' if len(near) == 1 else 'some'} of them near"
 
 
-def _phrase(group: Sequence[Thing]) -> str:
+def _phrase(group: Sequence[Thing], room: str | None) -> str:
+    is_clutter = kind_of(group[0].label).rank == OTHER and len(group) > 3
     what = f"{_counted(group[0].label, len(group))}{_where(group)}{_how_far(group)}"
-    return what if group[0].sure else f"I am not sure, but there may be {what}"
+    if is_clutter:
+        what = f"several {noun(group[0].label, many=True)}"
+    what = what if group[0].sure else f"I am not sure, but there may be {what}"
+    return f"In {the(room)}: {what}" if room else what
 
 
 def _warning(group: Sequence[Thing], room: str | None) -> str:

@@ -25,9 +25,13 @@ HAZARD, DOOR, STAIRS, PERSON, OBSTACLE, OTHER = range(6)
 KINDS = {
     "fire": Kind(HAZARD, 0, also=("flame", "burning")),
     "smoke": Kind(HAZARD, 0),
-    "door": Kind(DOOR, 2.0, also=("doorway", "exit", "way out", "entrance")),
+    "door": Kind(
+        DOOR,
+        2.0,
+        also=("doorway", "exit", "way out", "entrance", "fire exit", "fire door", "fire escape"),
+    ),
     "stairs": Kind(STAIRS, 1.5, also=("stair", "step", "staircase", "stairway")),
-    "person": Kind(PERSON, 1.6, also=("people", "anyone", "anybody", "someone", "somebody", "who")),
+    "person": Kind(PERSON, 1.6, also=("anyone", "anybody", "someone", "somebody", "who")),
     "table": Kind(OBSTACLE, 0.75, also=("desk",)),
     "chair": Kind(OBSTACLE, 0.9, also=("seat", "armchair", "sit")),
     "couch": Kind(OBSTACLE, 0.9, also=("sofa", "settee")),
@@ -51,6 +55,14 @@ KINDS = {
 }
 _UNLISTED = Kind(OTHER, 0.25)
 _PLURALS = {"person": "people", "knife": "knives", "couch": "couches", "bench": "benches"}
+_NOT_ASKED_FOR = re.compile(
+    r"\b(fire|smoke) (alarm|detector|extinguisher|blanket|place)|\b(can|could|will|would) \w+"
+    r" (please )?(tell|help|say|show)\b|\bdoor (handle|key|bell|mat)"
+)
+_GENERAL = re.compile(
+    r"\b(describe|around|ahead|in front|way|path|clear|safe|danger\w*|obstacles?|anything|walk"
+    r"|what (s|is) (t?here|this|in)|what (do|can) you see|where am i)\b"
+)
 UNCOUNTED = ("fire", "smoke", "stairs")
 
 
@@ -63,14 +75,23 @@ def noun(label: str, *, many: bool = False) -> str:
     return _PLURALS.get(name, f"{name}s") if many and label not in UNCOUNTED else name
 
 
+def _words(question: str) -> str:
+    return " ".join(re.findall(r"[^\W\d_]+", question.casefold()))
+
+
 def asked_for(question: str, labels: set[str]) -> str | None:
     """The thing that a question names first. "Cupboard door" outranks "door"."""
-    text, found = " ".join(re.findall(r"[^\W\d_]+", question.casefold())), []
+    text, found = _NOT_ASKED_FOR.sub("", _words(question)), []
     for label in labels | KINDS.keys():
         for word in (noun(label), noun(label, many=True), *kind_of(label).also):
             if match := re.search(rf"\b{re.escape(word)}s?\b", text):
                 found.append((match.start(), -len(word), label))
     return min(found)[2] if found else None
+
+
+def is_general(question: str) -> bool:
+    """Whether it asks about the whole scene, if it names no thing."""
+    return not _words(question) or bool(_GENERAL.search(_words(question)))
 
 
 def clock(box: Box, size: Size) -> int:

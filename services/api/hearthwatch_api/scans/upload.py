@@ -31,7 +31,7 @@ class Upload:
     async def receive(self, request: Request) -> None:
         kind, options = parse_options_header(request.headers.get("content-type"))
         if kind != b"multipart/form-data" or b"boundary" not in options:
-            raise HearthwatchError(_EXPECTED)
+            raise HearthwatchError(_EXPECTED if self._needs_file else "send multipart/form-data")
         try:
             parser = MultipartParser(
                 options[b"boundary"],

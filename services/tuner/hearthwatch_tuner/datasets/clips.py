@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hearthwatch_core.hazards import HAZARDS
+from hearthwatch_tuner.datasets.model import SPLIT_NAMES
 from hearthwatch_tuner.datasets.names import DataError, classes_in_label
 from hearthwatch_tuner.datasets.sheets import read_rows
 
@@ -15,6 +16,7 @@ _COLUMNS = {
     "onset_s": ("onset", "onset_seconds"),
     "scene": (),
     "setting": (),
+    "split": ("set", "subset", "partition"),
 }
 _TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d*)?|[.,]\d+) ?(?:s|secs?|seconds?)?")
 _BLANKS = {"", "-", "na", "n/a", "nan", "null", "none", "#n/a"}
@@ -48,8 +50,19 @@ def list_rows(path: Path) -> list[tuple[str, Path, dict[str, str]]]:
     return rows
 
 
+def rows_of_split(path: Path, split: str) -> list[tuple[str, Path, dict[str, str]]]:
+    """Empty unless the list has a `split` column that names splits."""
+    known = {name: split for split, names in SPLIT_NAMES.items() for name in names}
+    rows = list_rows(path)
+    places = [known.get(row.get("split", "").lower()) for _, _, row in rows]
+    if any(places) and None in places:
+        raise DataError(f"{rows[places.index(None)][0]}: the split is not train, val or test")
+    return [row for row, place in zip(rows, places, strict=True) if place == split]
+
+
 def read_clips(path: Path) -> list[Clip]:
-    return [clip_in(*row) for row in list_rows(path)]
+    """To train or calibrate on: the `train` rows, if the list has splits."""
+    return [clip_in(*row) for row in rows_of_split(path, "train") or list_rows(path)]
 
 
 def hazards_in_label(label: str, where: str) -> frozenset[str]:

@@ -67,7 +67,10 @@ def split_examples(train: list[Example], val: list[Example], data: Data) -> Exam
     if len(train) > 10 * len(classes):
         counts = Counter(example.label for example in train if example.box is None)
         if lone := next((e for e in train if counts[e.label] == 1), None):
-            raise DataError(f"only {lone.still.path} has the class {lone.label!r}: is it misspelt?")
+            raise DataError(
+                f"only {lone.still.path} has the class {lone.label!r}: is it misspelt?"
+                f" To leave it out, add --set 'data.ignored_classes=[{lone.label}]'"
+            )
     own = {same_class(name): name for name in classes}
     val = [replace(e, label=own[same_class(e.label)]) for e in val if same_class(e.label) in own]
     if not val:

@@ -63,16 +63,24 @@ def _files(folder: Path, suffixes: Sequence[str]) -> list[Path]:
 
 def _read_split(path: Path, split: str) -> DataSet | None:
     if path.is_file():
-        return read_yolo(path, split) if path.suffix.lower() in _DESCRIPTIONS else None
+        if path.suffix.lower() in _DESCRIPTIONS:
+            return read_yolo(path, split)
+        return None if path.suffix.lower() == ".json" else read_list(path, split) or None
     if descriptions := _files(path, _DESCRIPTIONS):
         return read_yolo(descriptions[0], split)
     if (path / "ImageSets/Main").is_dir():
         return read_voc(path, split)
     folders = sorted(entry for entry in path.iterdir() if entry.is_dir())
-    for entry in (*_files(path, _LISTS), *_files(path / "annotations", _LISTS), *folders):
-        if set(re.findall("[a-z]+", entry.stem.lower())) & set(SPLIT_NAMES[split]):
-            return _read_whole(entry)
-    return None
+    lists = _files(path, _LISTS)
+    named = [
+        (entry, name)
+        for entry in (*lists, *_files(path / "annotations", _LISTS), *folders)
+        for name, spellings in SPLIT_NAMES.items()
+        if set(re.findall("[a-z]+", entry.stem.lower())) & set(spellings)
+    ]
+    if not named and len(lists) == 1:
+        return _read_split(lists[0], split)
+    return next((_read_whole(entry) for entry, name in named if name == split), None)
 
 
 def _read_whole(path: Path) -> DataSet | None:

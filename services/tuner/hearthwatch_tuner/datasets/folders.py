@@ -4,7 +4,13 @@ from pathlib import Path
 
 from hearthwatch_core.hazards import HAZARDS
 from hearthwatch_media.folders import STILL_SUFFIXES, VIDEO_SUFFIXES, media_files
-from hearthwatch_tuner.datasets.clips import Clip, clip_in, hazards_in_label, list_rows
+from hearthwatch_tuner.datasets.clips import (
+    Clip,
+    clip_in,
+    hazards_in_label,
+    list_rows,
+    rows_of_split,
+)
 from hearthwatch_tuner.datasets.model import Still, Stills
 from hearthwatch_tuner.datasets.names import DataError, classes_in_label, label_name
 
@@ -15,9 +21,9 @@ def _still(path: Path, label: str, setting: str = "", scene: str = "") -> Still:
     return Still(path, (), labelled, shown, setting=setting, label=label_name(label), scene=scene)
 
 
-def read_list(path: Path) -> Stills | list[Clip]:
+def read_list(path: Path, split: str | None = None) -> Stills | list[Clip]:
     """A CSV file of clips or of stills."""
-    rows = list_rows(path)
+    rows = rows_of_split(path, split) if split else list_rows(path)
     stills = [file for _, file, _ in rows if file.suffix.lower() in STILL_SUFFIXES]
     if not stills:
         return [clip_in(*row) for row in rows]

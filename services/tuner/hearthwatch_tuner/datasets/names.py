@@ -11,8 +11,12 @@ CLEAR = "none"
 _CLEAR = {CLEAR, "normal", "neutral", "clear", "negative", "background", "default", "quiet", "safe"}
 _SPELLINGS = {"flame": "fire", "flames": "fire", "fires": "fire", "wildfire": "fire"}
 _BURNING_THINGS = {"building", "house", "vehicle", "car"}
+_NOT_HAZARDS = set(
+    "extinguisher extinguishers detector alarm hydrant truck engine fighter exit escape door"
+    " blanket hose sign fake like false".split()
+)
 _LOOK_ALIKES = set(
-    "lamp light lights sun sunshine sunlight sunset reflect reflection cloud fog steam".split()
+    "lamp light haze sun sunshine sunlight sunset reflect reflection cloud fog steam".split()
 )
 
 
@@ -45,10 +49,15 @@ def same_class(name: str) -> str:
 
 
 def _hazard_in(name: str) -> str | None:
-    """`forest_fire` is fire. `fire_extinguisher` and `smoke_detector` are not hazards."""
-    if re.search(r"(fires?|flames?|blaze)$|(^|_)burning($|_)", name):
+    """`forest_fire` and `smoke_white` are. `fire_extinguisher` and `fake_fire` are not."""
+    words = set(re.findall(r"[^\W\d_]+", name))
+    if words & _NOT_HAZARDS:
+        return None
+    if any(
+        re.fullmatch(r"(wild|bush|forest)?fires?|flames?|blaze|burning", word) for word in words
+    ):
         return "fire"
-    return "smoke" if re.search(r"(smoke|smoke_only)$", name) else None
+    return "smoke" if words & {"smoke", "smokes", "smoky"} else None
 
 
 def classes_in_label(label: str) -> frozenset[str]:
@@ -56,7 +65,7 @@ def classes_in_label(label: str) -> frozenset[str]:
     name = label_name(label)
     if is_clear(name):
         return frozenset()
-    parts = re.split(r"_?[+&/,;]_?|_and_|(?<=fire)_(?=smoke)|_(?=(?:no|without)_)", name)
+    parts = re.split(r"_?[+&/,;]_?|_and_|(?<=fire)_?(?=smoke)|_(?=(?:no|without)_)", name)
     return frozenset(_hazard_in(part) or part for part in parts if part and not is_clear(part))
 
 
@@ -65,19 +74,28 @@ def hazard_of(name: str) -> str | None:
     return next((hazard for hazard in HAZARDS if hazard in classes_in_label(name)), None)
 
 
+def _is_harmless(name: str) -> bool:
+    words = {word.removesuffix("s") for word in name.split("_")}
+    return name == "0" or bool(words & (_LOOK_ALIKES | _NOT_HAZARDS))
+
+
+def _kind_of_fire(name: str, classes: Collection[str]) -> str:
+    is_the_only_other = sum(not is_clear(other) for other in classes) == 1
+    if name in _BURNING_THINGS or (is_the_only_other and not name.isdigit()):
+        return "fire"
+    raise DataError(
+        f"is the class {name!r} a hazard? Say so with --set hazards.{name}=fire, =smoke or =none"
+    )
+
+
 def hazards_among(
     classes: Collection[str], stated: Mapping[str, str], *, whole_pictures: bool
 ) -> dict[str, str]:
     """Which classes stand for fire or smoke. `stated` is what the recipe says of them."""
     known = {name: stated.get(name) or hazard_of(name) for name in classes}
-    if whole_pictures and any(map(is_clear, classes)):
+    if whole_pictures and (any(map(is_clear, classes)) or all(map(str.isdigit, classes))):
         # Beside a class for "nothing burns", any other is a kind of fire or a look-alike.
-        rest = [n for n in classes if not known[n] and not is_clear(n) and n not in _LOOK_ALIKES]
-        unsure = [name for name in rest if name not in _BURNING_THINGS]
-        if unsure and {"fire", "flame"} & set(classes):
-            raise DataError(
-                f"is the class {unsure[0]!r} a hazard? Say so with --set hazards.{unsure[0]}=fire,"
-                " =smoke or =none"
-            )
-        known |= dict.fromkeys(rest, "fire")
+        for name in classes:
+            if not (known[name] or is_clear(name) or _is_harmless(name)):
+                known[name] = _kind_of_fire(name, classes)
     return {name: hazard for name, hazard in known.items() if hazard and hazard != CLEAR}

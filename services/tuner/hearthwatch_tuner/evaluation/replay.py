@@ -39,7 +39,8 @@ def unseen_clips(clips: Sequence[Clip], manifest: Manifest) -> list[Clip]:
     share = recipe.training.held_out_clip_share if isinstance(recipe, DetectorRecipe) else 0
     chosen = [clip for clip in clips if not share or is_held_out(clip, share)]
     if len({bool(clip.hazards) for clip in chosen}) < 2:
-        raise DataError("it takes held-out clips both with and without a hazard")
+        which = "clips that training held out" if share else "clips"
+        raise DataError(f"the {which} must include some with a hazard and some without")
     return chosen
 
 

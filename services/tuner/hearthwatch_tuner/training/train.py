@@ -16,7 +16,14 @@ from hearthwatch_tuner.training.classifiers import train_classifier
 from hearthwatch_tuner.training.detectors import Extras, boxed_stills, train_detector
 from hearthwatch_tuner.training.fitting import Watcher
 from hearthwatch_tuner.training.progress import Progress, silent
-from hearthwatch_vision.bundles import BOX_GRAPH, Bundle, add_files, open_bundle, write_bundle
+from hearthwatch_vision.bundles import (
+    BOX_GRAPH,
+    MANIFEST,
+    Bundle,
+    add_files,
+    open_bundle,
+    write_bundle,
+)
 from hearthwatch_vision.recipes import ClassifierRecipe, DetectorRecipe, Recipe
 
 
@@ -31,6 +38,10 @@ def train(
     progress: Progress = silent,
 ) -> Bundle:
     """Trains on the `train` split of `data`, on frames of `clips`, and on hazard-free `clear`."""
+    if (out / MANIFEST).is_file() and (
+        held := open_bundle(out).manifest.recipe.name
+    ) != recipe.name:
+        raise HearthwatchError(f"{out} already holds a {held} model: choose another --out")
     stills, val = training_splits(recipe, data)
     extras = Extras(clips, clear, open_bundle(start_from) if start_from else None)
     losses: list[float] = []

@@ -23,9 +23,9 @@ def _convergence(job: TuningJob, scored: list[Trial]) -> bytes:
     axes = new_plot(title=title, xlabel="Trial", ylabel="Validation error")
     for status, label, marker in (("done", "Trained in full", "o"), ("pruned", "Pruned", "x")):
         if own := [trial for trial in scored if trial.status == status]:
-            axes.plot([t.number for t in own], [t.error or 0 for t in own], marker, label=label)
+            axes.plot([t.number + 1 for t in own], [t.error or 0 for t in own], marker, label=label)
     best = np.minimum.accumulate([trial.error or 0 for trial in scored])
-    axes.step([trial.number for trial in scored], best, where="post", label="Best so far")
+    axes.step([trial.number + 1 for trial in scored], best, where="post", label="Best so far")
     axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     axes.legend()
     return png(axes)
