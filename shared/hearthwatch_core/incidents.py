@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from hearthwatch_core.channels import parse_channel
 from hearthwatch_core.escalation import Policy, Reason, Situation, Step, next_step
 from hearthwatch_core.geometry import enclosing, grown, share_within
 from hearthwatch_core.hazards import HAZARDS, Sighting, combine
@@ -212,9 +213,8 @@ class Incidents:
 
 def _is_for_helpers(channel: Channel) -> bool:
     """Worth a message, but not a call, nor breaking into what the resident is hearing."""
-    if not is_personal(channel):
-        return True
-    return channel.contact.role != Role.RESIDENT and is_gentle(channel)
+    kind = parse_channel(channel.settings)
+    return not kind.personal or not (kind.interrupts or channel.contact.role == Role.RESIDENT)
 
 
 def _widened(extents: dict[str, Any], sightings: Sequence[Sighting]) -> dict[str, Any]:

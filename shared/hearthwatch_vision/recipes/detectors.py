@@ -87,4 +87,4 @@ class HubRecipe(Common):
 
     kind: Literal["hub"] = "hub"
     repository: str
-    input_pixels: int = 640 * 480
+    input_pixels: int = Field(640 * 480, ge=64 * 64, le=2048 * 2048)
