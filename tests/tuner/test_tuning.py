@@ -57,7 +57,7 @@ def test_the_command_leaves_a_bundle_in_the_registry_and_a_report(datasets, tmp_
     done = CliRunner().invoke(app, ["tune", "forest-elm", *arguments, *settings, "--out", "best"])
     assert done.exit_code == 0, done.exception
     assert "Test: Accuracy" in done.stdout
-    assert (tmp_path / "tuning.html").read_text().count("data:image/png") == 3
+    assert (tmp_path / "tuning.html").read_text().count("data:image/png") == 2
     assert "forest-elm-ogso" in CliRunner().invoke(app, ["models", "list"]).stdout
     assert hearthwatch.scan(datasets / "set/train/Fire/0.jpg", model="best")[0].incidents
 

@@ -26,7 +26,6 @@ def png(axes: Axes) -> bytes:
 
 def loss_plot(losses: Sequence[float]) -> bytes:
     axes = new_plot(title="Training loss, stage after stage", xlabel="Step", ylabel="Loss")
-    values = np.array(losses)[np.isfinite(losses)]
-    parts = np.array_split(values, min(200, len(values))) if len(values) else []
+    parts = np.array_split(np.array(losses), min(200, len(losses)))
     axes.plot(np.cumsum([len(part) for part in parts]), [part.mean() for part in parts])
     return png(axes)

@@ -1,5 +1,6 @@
 """From a recipe and a data set to a model bundle."""
 
+import math
 import shutil
 from collections.abc import Sequence
 from dataclasses import replace
@@ -47,7 +48,8 @@ def train(
     losses: list[float] = []
 
     def noted(step: int, steps: int, loss: float) -> None:
-        losses.append(loss)
+        if math.isfinite(loss):
+            losses.append(loss)
         progress(step, steps, loss)
 
     work = out / "unfinished"
@@ -61,7 +63,8 @@ def train(
     else:
         bundle, val = _classifier(recipe, stills, val, out, watcher)
     shutil.rmtree(work)
-    bundle = add_files(bundle, {"training.png": loss_plot(losses)})
+    if losses:  # An ELM is solved, not trained.
+        bundle = add_files(bundle, {"training.png": loss_plot(losses)})
     return record_validation(bundle, val, data, extras.parent)
 
 
