@@ -3,11 +3,15 @@
 import sys
 import threading
 
+from hearthwatch_core import backlog
 from hearthwatch_core.context import open_context
+from hearthwatch_core.logs import configure_logs
 from hearthwatch_core.loops import running
 from hearthwatch_core.settings import Settings
 from hearthwatch_notifier.service import Notifier
 
+backlog._TRUSTED_S = 0  # The test opens incidents from outside, which on SQLite nothing else does.
+configure_logs()  # To standard error: nobody reads more than one line of the output.
 context = open_context(Settings(data=sys.argv[1], webhook_allow="127.0.0.1"))
 with running(Notifier(context).loops(), context.pulses):
     print("running", flush=True)
