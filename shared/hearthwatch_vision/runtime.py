@@ -28,7 +28,7 @@ class Detector:
 
     def __init__(self, bundle: Bundle, open_engine: OpenEngine = CpuEngine) -> None:
         self.manifest = manifest = bundle.manifest
-        self._folder, self._engine = bundle.folder, open_engine(bundle, GRAPH)
+        self._engine = open_engine(bundle, GRAPH)
         self._boxes = manifest.recipe.boxes if isinstance(manifest.recipe, DetectorRecipe) else None
         self._box_engine = open_engine(bundle, BOX_GRAPH) if self._boxes else None
         self._renames = any(name != hazard for name, hazard in manifest.hazards.items())
@@ -67,10 +67,6 @@ class Detector:
             return [classifying.whole_picture(*answer, self.manifest) for answer in answers]
         outputs = zip(pictures, *self._engine(np.stack(pictures)), strict=True)
         return [self._found(*each) for each in outputs]
-
-    def classify_boxes(self, squares: Sequence[Pixels]) -> NDArray[np.float32]:
-        assert self._box_engine is not None
-        return classifying.classify(self._box_engine, squares)
 
     def _found(self, picture: Pixels, *outputs: NDArray[np.float32]) -> Detections:
         recipe, classes = self.manifest.recipe, self.manifest.classes

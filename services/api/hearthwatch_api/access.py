@@ -2,7 +2,7 @@
 
 import hmac
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Depends, Request
 from fastapi.security import APIKeyCookie, HTTPAuthorizationCredentials, HTTPBearer
@@ -71,3 +71,12 @@ def authenticate(request: Request, context: AppContext, credentials: Presented) 
 
 
 Authenticated = Annotated[Caller, Depends(authenticate)]
+
+
+def admin_only(to: str) -> Any:
+    """A router's dependency. `to` ends the refusal's sentence."""
+
+    def check(caller: Authenticated) -> None:
+        caller.require_admin(to)
+
+    return Depends(check)

@@ -1,22 +1,17 @@
 import time
 from datetime import datetime
 
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter
 from sqlalchemy import select
 
-from hearthwatch_api.access import AppContext, Authenticated
+from hearthwatch_api.access import AppContext, Authenticated, admin_only
 from hearthwatch_api.shapes import Body, Id, Page, Paging, PathId, View
 from hearthwatch_core.errors import ConflictError, HearthwatchError, NotFoundError
 from hearthwatch_core.keys import create_key, live_admin_keys
 from hearthwatch_core.tables import Key
 from hearthwatch_core.text import Name
 
-
-def _admin(caller: Authenticated) -> None:
-    caller.require_admin("manage keys")
-
-
-router = APIRouter(prefix="/keys", tags=["keys"], dependencies=[Depends(_admin)])
+router = APIRouter(prefix="/keys", tags=["keys"], dependencies=[admin_only("manage keys")])
 
 
 class NewKey(Body):

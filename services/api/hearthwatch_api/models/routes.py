@@ -1,10 +1,10 @@
 from typing import IO
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Request, Response
 from sqlalchemy import select
 from starlette.concurrency import run_in_threadpool
 
-from hearthwatch_api.access import AppContext, Authenticated
+from hearthwatch_api.access import AppContext, Authenticated, admin_only
 from hearthwatch_api.models.schemas import (
     AssignmentView,
     CameraModels,
@@ -24,12 +24,7 @@ from hearthwatch_vision import stored
 from hearthwatch_vision.bundles import PLOTS, open_bundle
 from hearthwatch_vision.promotion import RefusedError, promote
 
-
-def _admin(caller: Authenticated) -> None:
-    caller.require_admin("manage models")
-
-
-router = APIRouter(tags=["models"], dependencies=[Depends(_admin)])
+router = APIRouter(tags=["models"], dependencies=[admin_only("manage models")])
 
 
 class NewModel(Body):

@@ -3,12 +3,12 @@
 from typing import Literal
 
 import httpx2
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter
 from pydantic import BaseModel, HttpUrl
 from sqlalchemy import delete
 from sqlalchemy.orm import Session
 
-from hearthwatch_api.access import AppContext, Authenticated
+from hearthwatch_api.access import AppContext, admin_only
 from hearthwatch_api.shapes import Body
 from hearthwatch_core.addresses import refuse_link_local, resolve
 from hearthwatch_core.errors import ConflictError, HearthwatchError
@@ -18,11 +18,9 @@ from hearthwatch_core.tables import ServerValue
 _NAME = "heartbeat_url"
 
 
-def _admin(caller: Authenticated) -> None:
-    caller.require_admin("manage the heartbeat")
-
-
-router = APIRouter(prefix="/heartbeat", tags=["set-up"], dependencies=[Depends(_admin)])
+router = APIRouter(
+    prefix="/heartbeat", tags=["set-up"], dependencies=[admin_only("manage the heartbeat")]
+)
 
 
 class NewHeartbeat(Body):

@@ -3,13 +3,13 @@ from datetime import datetime
 from pathlib import PurePath
 from typing import Any, Self
 
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from hearthwatch_api.access import AppContext, Authenticated
+from hearthwatch_api.access import AppContext, admin_only
 from hearthwatch_api.models.schemas import plot_urls
 from hearthwatch_api.shapes import Page, Paging, PathId
 from hearthwatch_core import tuning
@@ -21,12 +21,7 @@ from hearthwatch_vision.recipes.loading import BUILT_IN
 from hearthwatch_vision.recipes.searching import CONFIRMATION
 from hearthwatch_vision.tuning_jobs import Order, queue, report
 
-
-def _admin(caller: Authenticated) -> None:
-    caller.require_admin("tune models")
-
-
-router = APIRouter(prefix="/tuning-jobs", tags=["tuning"], dependencies=[Depends(_admin)])
+router = APIRouter(prefix="/tuning-jobs", tags=["tuning"], dependencies=[admin_only("tune models")])
 
 
 class JobView(BaseModel):
